@@ -1,0 +1,2 @@
+\echo Use "CREATE EXTENSION eql" to load this file. \quit
+
