@@ -1,0 +1,134 @@
+/*
+ * compiler.h
+ *	  What the three front ends work in: the names that are known, and the plan so far.
+ *
+ * A front end parses its text, and adds blocks, queries and outputs to the plan. The plan's streams
+ * ("reads") and its reach are worked out afterwards. A name may be passed in any letter case.
+ */
+#ifndef EQL_COMPILER_H
+#define EQL_COMPILER_H
+
+#include "lang/compile.h"
+#include "lang/parse/syntax.h"
+
+#define EQL_MAX_RULE_BYTES (8 * 1024 * 1024)
+#define EQL_MAX_NAME_BYTES 63 /* of a stream, a variable or a column */
+#define EQL_MAX_ITEMS 1000    /* of any list in a plan: queries, outputs, aggregates, keys */
+
+typedef struct EqlCompiler
+{
+	EqlHeap *heap;
+	EqlHost *host;
+	EqlText text;
+	const EqlCompileOptions *options; /* never NULL */
+	EqlCompiled *result;
+	EqlPlan *plan;
+	EQL_VECTOR(const EqlStream *) streams; /* that only this text knows by name */
+	int32_t last_stream_id;
+	int nqueries;
+} EqlCompiler;
+
+/*
+ * The front ends. Each compiles compiler->text from that byte to the end; the declarations before
+ * it are done. Only a find query may be left with no rule in the text (after "event", say).
+ */
+extern void eql_compile_statement(EqlCompiler *compiler, int start); /* EQL */
+extern void eql_compile_script(EqlCompiler *compiler, int start);    /* stream-worker sequences */
+
+/* Returns where it stopped: at the end, or with no query yet, at a word that is not its own. */
+extern int eql_compile_find(EqlCompiler *compiler, int start);
+
+/* Fails, with "too many <what>", if a list that has count items cannot take another. */
+extern void eql_check_room(EqlHost *host, int count, int most, int offset, const char *what);
+
+/* Fails if the name is empty or longer than EQL_MAX_NAME_BYTES. */
+extern void eql_check_name(EqlHost *host, const char *name, int offset);
+
+extern void eql_notice(EqlCompiler *compiler, int offset, const char *message, const char *hint);
+
+/* Streams and variables: names.c */
+
+typedef EQL_VECTOR(EqlColumn) EqlColumns;
+
+/* Appends a column, in lower case. Refuses a repeat, a long name and too many. */
+extern void eql_add_column(EqlHeap *heap, EqlColumns *columns, const char *name, EqlType type,
+						   int offset);
+
+/* This text's streams, then the built-in ones, then the catalog's. NULL, or an error with a hint. */
+extern const EqlStream *eql_find_stream(EqlCompiler *compiler, const char *name);
+extern const EqlStream *eql_require_stream(EqlCompiler *compiler, const EqlToken *name);
+
+/* A stream with just these columns, no ts and a new negative id, which no name finds. */
+extern EqlStream *eql_make_stream(EqlCompiler *compiler, const char *name,
+								  const EqlColumns *columns);
+
+/* Lets the rest of this text find the stream by its name. The host never feeds it. */
+extern void eql_add_local_stream(EqlCompiler *compiler, const EqlStream *stream);
+
+/*
+ * Declares a stream, or finds that it is declared with these columns already. A last column "ts" is
+ * added unless there is one; one that was declared is stream->ts only if it is a timestamp.
+ */
+extern const EqlStream *eql_declare_stream(EqlCompiler *compiler, const EqlToken *name,
+										   const EqlColumns *columns);
+
+/* The number of columns, not counting a ts at the end. */
+extern int eql_declared_columns(const EqlStream *stream);
+
+extern void eql_declare_variable(EqlCompiler *compiler, const EqlToken *name, EqlType type,
+								 EqlDatum initial);
+extern const EqlVariable *eql_find_variable(EqlCompiler *compiler, const char *name);
+
+/* Declarations: declare.c */
+
+/* Takes a CREATE STREAM, CREATE VARIABLE or DROP, without its semicolon, if one comes next. */
+extern bool eql_parse_declaration(EqlCompiler *compiler, EqlParser *parser);
+
+/* (name type, ...) */
+extern void eql_parse_columns(EqlParser *parser, EqlColumns *columns);
+
+/* Parts of the plan: build.c */
+
+extern EqlBlock *eql_add_block(EqlCompiler *compiler);
+
+/* A zeroed query at the end of the block. */
+extern EqlQuery *eql_add_query(EqlCompiler *compiler, EqlBlock *block, int offset);
+
+/* Returns the source's number. */
+extern int eql_add_source(EqlHeap *heap, EqlQuery *query, EqlSource source, int offset);
+
+/* Each adds to the query unless it has the like, and returns the expression that reads it. */
+extern const EqlExpr *eql_add_aggregate(EqlHeap *heap, EqlQuery *query, EqlAggregate aggregate,
+										int offset);
+extern const EqlExpr *eql_add_group_key(EqlHeap *heap, EqlQuery *query, const EqlExpr *key);
+
+/* The position of the like of an expression in a list; or -1. */
+extern int eql_find_expr(const EqlExprs *list, const EqlExpr *expr);
+
+typedef struct EqlResultColumn
+{
+	const char *name;
+	bool aliased; /* the rule chose the name, so a clash is an error and not a _2 */
+	const EqlExpr *value;
+	int offset;
+} EqlResultColumn;
+
+typedef EQL_VECTOR(EqlResultColumn) EqlResultColumns;
+
+/*
+ * The shape of a row, as eql_make_stream() gives it, with the names settled. Appends the values to
+ * the list; a bare NULL becomes text.
+ */
+extern EqlStream *eql_make_row(EqlCompiler *compiler, const char *name,
+							   const EqlResultColumns *columns, EqlExprs *values);
+
+/*
+ * Returns the output's number. Folds its name; and with a stream but no "columns", matches the
+ * stream's columns to the row's by name.
+ */
+extern int eql_add_output(EqlCompiler *compiler, EqlOutput output, int offset);
+
+/* The number of the output with this name that is not hidden; or -1. */
+extern int eql_find_output(EqlCompiler *compiler, const char *name);
+
+#endif
