@@ -1,0 +1,38 @@
+/*
+ * streams.h
+ *	  The streams that have an ingest view: the built-in ones and the declared ones.
+ *
+ * A stream never changes once made, and its id is not used again. Its view has the stream's
+ * columns in order, of the types eql_type_oid(). Privileges on a stream are those on its view.
+ */
+#ifndef EQL_PG_STREAMS_H
+#define EQL_PG_STREAMS_H
+
+#include "utils/acl.h"
+
+#include "base/value.h"
+
+typedef struct EqlStreamEntry
+{
+	EqlStream stream;
+	Oid view;
+} EqlStreamEntry;
+
+/* All give NULL if there is none. Entries are cached, and last as long as the process. */
+extern const EqlStreamEntry *eql_stream_by_id(int32 id);
+extern const EqlStreamEntry *eql_stream_by_view(Oid view);
+extern const EqlStreamEntry *eql_stream_by_name(const char *name); /* any letter case */
+
+/* Makes the stream, whose id is ignored, and its view in the current user's current schema. */
+extern const EqlStreamEntry *eql_stream_create(const EqlStream *shape);
+
+/* Takes ownership of the view. Refuses a stream that a rule reads or writes. */
+extern void eql_stream_drop(const EqlStreamEntry *entry);
+
+/* Fails unless the role has ACL_SELECT or ACL_INSERT on the stream. */
+extern void eql_stream_check_privilege(const EqlStreamEntry *entry, Oid role, AclMode mode);
+
+/* An id for a stream that has no view, such as the changes to a lookup table. */
+extern int32 eql_stream_next_id(void);
+
+#endif
