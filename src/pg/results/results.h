@@ -9,48 +9,29 @@
 #ifndef EQL_RESULTS_H
 #define EQL_RESULTS_H
 
-#include "nodes/pg_list.h"
-
-#include "engine/engine.h"
-
-typedef enum EqlResultMode
-{
-	EQL_RESULTS_APPEND,
-	EQL_RESULTS_LATEST,
-	EQL_RESULTS_NONE,
-} EqlResultMode;
-
-/* What the results need to know of a rule. Ids stay the same through "replace". */
-typedef struct EqlResultSpec
-{
-	int32 rule_id;
-	const char *rule;
-	Oid owner;
-	int32 template_id; /* of an instance; a template's own id; else 0 */
-	EqlResultMode mode;
-	const char *notify;         /* a channel, or NULL */
-	EqlTime retain;             /* 0 for ever */
-	const char *alarm_priority; /* NULL unless the rule is an alarm */
-} EqlResultSpec;
+#include "pg/catalog/definition.h"
 
 /*
- * Gives each visible output a table of the current user's, and returns their OIDs. Tables that the
- * rule already has are adapted, and one that was dropped is made again: so call it to register, to
- * replace and to resume. An instance gets its template's tables. Raises an error for a name that
- * clashes or is too long, and for a change that a table cannot take.
+ * Returns the definition's "results": a table of the current user's for each output that keeps one.
+ * Those of "old", the version that is replaced or resumed (else NULL), are adapted, and one that
+ * was dropped is made again. Raises an error for a name that clashes or is too long, and for a
+ * change that a table cannot take. Not for instances, which share their template's tables.
  */
-extern List *eql_results_prepare(const EqlResultSpec *spec, const EqlPlan *plan);
+extern List *eql_results_prepare(const EqlDefinition *definition, const EqlPlan *plan,
+								 const EqlDefinition *old);
 
-/* For a rule that ends. With drop, its tables (or an instance's rows, or its alarms) go too. */
-extern void eql_results_forget(const EqlResultSpec *spec, bool drop);
+/* For a rule that is unregistered. With drop, its tables (an instance's rows, its alarms) go too.
+ */
+extern void eql_results_end(const EqlDefinition *definition, bool drop);
 
 typedef struct EqlWriter EqlWriter;
 
 /*
- * Copies the spec and borrows the plan. Needs no transaction. The writer lives in the current
+ * Borrows the definition and the plan. Needs no transaction. The writer lives in the current
  * memory context and the host, until destroyed.
  */
-extern EqlWriter *eql_writer_create(EqlHost *host, const EqlResultSpec *spec, const EqlPlan *plan);
+extern EqlWriter *eql_writer_create(EqlHost *host, const EqlDefinition *definition,
+									const EqlPlan *plan);
 extern void eql_writer_destroy(EqlWriter *writer);
 
 /* For the engine's sink. They only buffer; out of memory is an eql_fail(), which stops the rule. */
