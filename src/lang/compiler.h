@@ -10,6 +10,7 @@
 
 #include "lang/compile.h"
 #include "lang/parse/syntax.h"
+#include "lang/suggest.h"
 
 #define EQL_MAX_RULE_BYTES (8 * 1024 * 1024)
 #define EQL_MAX_NAME_BYTES 63 /* of a stream, a variable or a column */
@@ -44,6 +45,7 @@ extern void eql_check_room(EqlHost *host, int count, int most, int offset, const
 /* Fails if the name is empty or longer than EQL_MAX_NAME_BYTES. */
 extern void eql_check_name(EqlHost *host, const char *name, int offset);
 
+/* A message that was given already is not given again. */
 extern void eql_notice(EqlCompiler *compiler, int offset, const char *message, const char *hint);
 
 /* Streams and variables: names.c */
@@ -54,7 +56,8 @@ typedef EQL_VECTOR(EqlColumn) EqlColumns;
 extern void eql_add_column(EqlHeap *heap, EqlColumns *columns, const char *name, EqlType type,
 						   int offset);
 
-/* This text's streams, then the built-in ones, then the catalog's. NULL, or an error with a hint. */
+/* This text's streams, then the built-in ones, then the catalog's. NULL, or an error with a hint.
+ */
 extern const EqlStream *eql_find_stream(EqlCompiler *compiler, const char *name);
 extern const EqlStream *eql_require_stream(EqlCompiler *compiler, const EqlToken *name);
 
@@ -78,11 +81,17 @@ extern int eql_declared_columns(const EqlStream *stream);
 extern void eql_declare_variable(EqlCompiler *compiler, const EqlToken *name, EqlType type,
 								 EqlDatum initial);
 extern const EqlVariable *eql_find_variable(EqlCompiler *compiler, const char *name);
+extern void eql_suggest_variables(EqlCompiler *compiler, EqlSuggestion *suggestion);
+
+extern void eql_drop_stream(EqlCompiler *compiler, const EqlToken *name);
+extern void eql_drop_variable(EqlCompiler *compiler, const EqlToken *name);
 
 /* Declarations: declare.c */
 
 /* Takes a CREATE STREAM, CREATE VARIABLE or DROP, without its semicolon, if one comes next. */
 extern bool eql_parse_declaration(EqlCompiler *compiler, EqlParser *parser);
+
+extern EqlType eql_parse_type(EqlParser *parser);
 
 /* (name type, ...) */
 extern void eql_parse_columns(EqlParser *parser, EqlColumns *columns);
@@ -104,6 +113,9 @@ extern const EqlExpr *eql_add_group_key(EqlHeap *heap, EqlQuery *query, const Eq
 
 /* The position of the like of an expression in a list; or -1. */
 extern int eql_find_expr(const EqlExprs *list, const EqlExpr *expr);
+
+/* The same, but appends it if there is none. "What" names the items, in the plural. */
+extern int eql_intern_expr(EqlHeap *heap, EqlExprs *list, const EqlExpr *expr, const char *what);
 
 typedef struct EqlResultColumn
 {

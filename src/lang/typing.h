@@ -2,8 +2,9 @@
  * typing.h
  *	  Typed expressions from typed operands: the rules that all three languages share.
  *
- * An integer widens to a float, and the literal NULL takes any type. Any other mismatch is an error,
- * whose message has the word "type" and quotes the token "at": an operator, a function or a clause.
+ * An integer widens to a float, and the literal NULL takes any type. Any other mismatch is an
+ *error, whose message has the word "type" and quotes the token "at": an operator, a function or a
+ *clause.
  */
 #ifndef EQL_TYPING_H
 #define EQL_TYPING_H

@@ -55,5 +55,6 @@ extern const EqlToken *eql_lex(EqlLexer *lexer);
 
 /* A copy with the ASCII letters in lower case, which is how PostgreSQL folds names. */
 extern char *eql_fold_name(EqlHeap *heap, const char *name);
+extern bool eql_same_name(const char *a, const char *b);
 
 #endif

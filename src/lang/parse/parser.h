@@ -2,8 +2,8 @@
  * parser.h
  *	  A cursor over tokens, for parsers that work by recursive descent.
  *
- * Where a function takes "what", that is a keyword (in lower case, unless the dialect keeps case) or
- * a symbol. Tokens are read on demand and stay valid as long as the heap.
+ * Where a function takes "what", that is a keyword (in lower case, unless the dialect keeps case)
+ *or a symbol. Tokens are read on demand and stay valid as long as the heap.
  */
 #ifndef EQL_PARSER_H
 #define EQL_PARSER_H
@@ -46,6 +46,7 @@ extern bool eql_token_is_any(const EqlToken *token, const char *const *list);
 
 extern bool eql_at(EqlParser *parser, const char *what);
 extern bool eql_at_end(EqlParser *parser);
+extern bool eql_at_number(EqlParser *parser);
 
 /* Takes the next token if it is what; else gives NULL, or fails. */
 extern const EqlToken *eql_accept(EqlParser *parser, const char *what);

@@ -1,0 +1,272 @@
+/*
+ * names.c
+ *	  The streams and variables that a text can name, and its changes to them.
+ *
+ * The text's newest declaration of a name decides, then the built-in streams, then the catalog.
+ */
+#include "lang/compiler.h"
+
+#include "lang/typing.h"
+
+#define LAST_NAMED_STREAM EQL_STREAM_PING
+
+void
+eql_check_name(EqlHost *host, const char *name, int offset)
+{
+	if (name[0] == '\0')
+		eql_fail(host, EQL_ERROR_SYNTAX, offset, "a name cannot be empty");
+	if (strlen(name) > EQL_MAX_NAME_BYTES)
+		eql_fail(host, EQL_ERROR_LIMIT, offset, "name \"%.200s\" is longer than %d bytes", name,
+				 EQL_MAX_NAME_BYTES);
+}
+
+void
+eql_add_column(EqlHeap *heap, EqlColumns *columns, const char *name, EqlType type, int offset)
+{
+	eql_check_name(heap->host, name, offset);
+	eql_check_room(heap->host, columns->count, EQL_MAX_COLUMNS, offset, "columns");
+	EQL_EACH(column, *columns)
+		if (eql_same_name(column->name, name))
+			eql_fail(heap->host, EQL_ERROR_DUPLICATE, offset,
+					 "column \"%s\" is specified more than once", name);
+	EQL_PUSH(heap, *columns, (EqlColumn){eql_fold_name(heap, name), type});
+}
+
+static void
+add_declaration(EqlCompiler *compiler, EqlDeclaration declaration, const EqlToken *name)
+{
+	eql_check_name(compiler->host, name->text, name->offset);
+	eql_check_room(compiler->host, compiler->result->declarations.count, EQL_MAX_ITEMS,
+				   name->offset, "declarations");
+	declaration.name = eql_fold_name(compiler->heap, name->text);
+	declaration.offset = name->offset;
+	EQL_PUSH(compiler->heap, compiler->result->declarations, declaration);
+}
+
+static const EqlDeclaration *
+newest_declaration(const EqlCompiler *compiler, const char *name, EqlDeclarationKind declare,
+				   EqlDeclarationKind drop)
+{
+	for (int i = compiler->result->declarations.count - 1; i >= 0; i--)
+	{
+		const EqlDeclaration *declaration = &compiler->result->declarations.items[i];
+
+		if ((declaration->kind == declare || declaration->kind == drop) &&
+			eql_same_name(declaration->name, name))
+			return declaration;
+	}
+	return NULL;
+}
+
+static const EqlStream *
+find_builtin_stream(const char *name)
+{
+	if (eql_same_name(name, "PointMap"))
+		return eql_builtin_stream(EQL_STREAM_POINT);
+	for (int id = EQL_STREAM_POINT; id <= LAST_NAMED_STREAM; id++)
+		if (eql_same_name(eql_builtin_stream(id)->name, name))
+			return eql_builtin_stream(id);
+	return NULL;
+}
+
+const EqlStream *
+eql_find_stream(EqlCompiler *compiler, const char *name)
+{
+	EqlCatalog *catalog = compiler->options->catalog;
+	const EqlDeclaration *declared =
+		newest_declaration(compiler, name, EQL_DECLARE_STREAM, EQL_DROP_STREAM);
+	const EqlStream *builtin = find_builtin_stream(name);
+
+	EQL_EACH(local, compiler->streams)
+		if (eql_same_name((*local)->name, name))
+			return *local;
+	if (declared)
+		return declared->stream;
+	if (builtin || catalog == NULL || strlen(name) > EQL_MAX_NAME_BYTES)
+		return builtin;
+	return catalog->stream(catalog, eql_fold_name(compiler->heap, name));
+}
+
+static void
+suggest_declared(EqlCompiler *compiler, EqlSuggestion *suggestion, EqlDeclarationKind kind)
+{
+	EqlCatalog *catalog = compiler->options->catalog;
+
+	EQL_EACH(declaration, compiler->result->declarations)
+		if (declaration->kind == kind)
+			eql_suggest(suggestion, declaration->name);
+	for (int n = 0; catalog; n++)
+	{
+		const char *name = kind == EQL_DECLARE_STREAM ? catalog->stream_name(catalog, n)
+													  : catalog->variable_name(catalog, n);
+
+		if (name == NULL)
+			break;
+		eql_suggest(suggestion, name);
+	}
+}
+
+const EqlStream *
+eql_require_stream(EqlCompiler *compiler, const EqlToken *name)
+{
+	const EqlStream *stream = eql_find_stream(compiler, name->text);
+	EqlSuggestion suggestion = {.typed = name->text};
+
+	if (stream)
+		return stream;
+	if (eql_same_name(name->text, "AssetHealthStatus") || eql_same_name(name->text, "Status") ||
+		eql_same_name(name->text, "AssetConnectionStatus"))
+		eql_hint(compiler->host,
+				 "Use health(asset_id) for an asset's state. To find silence, use a not pattern: "
+				 "every a = Point -> (timer:interval(1 min) and not Point(tag_id = a.tag_id)).");
+	else
+	{
+		for (int id = EQL_STREAM_POINT; id <= LAST_NAMED_STREAM; id++)
+			eql_suggest(&suggestion, eql_builtin_stream(id)->name);
+		EQL_EACH(local, compiler->streams)
+			eql_suggest(&suggestion, (*local)->name);
+		suggest_declared(compiler, &suggestion, EQL_DECLARE_STREAM);
+	}
+	eql_fail_unknown(compiler->host, &suggestion, EQL_ERROR_UNDEFINED, name->offset, "stream");
+}
+
+EqlStream *
+eql_make_stream(EqlCompiler *compiler, const char *name, const EqlColumns *columns)
+{
+	EqlStream *stream = EQL_NEW(compiler->heap, EqlStream);
+
+	*stream = (EqlStream){.id = --compiler->last_stream_id,
+						  .name = name,
+						  .ncolumns = columns->count,
+						  .columns = columns->items,
+						  .ts = -1};
+	return stream;
+}
+
+void
+eql_add_local_stream(EqlCompiler *compiler, const EqlStream *stream)
+{
+	EQL_PUSH(compiler->heap, compiler->streams, stream);
+}
+
+int
+eql_declared_columns(const EqlStream *stream)
+{
+	return stream->ncolumns - (stream->ts >= 0 && stream->ts == stream->ncolumns - 1);
+}
+
+static bool
+have_same_columns(const EqlStream *a, const EqlStream *b)
+{
+	if (a->ncolumns != b->ncolumns)
+		return false;
+	for (int i = 0; i < a->ncolumns; i++)
+		if (a->columns[i].type != b->columns[i].type ||
+			strcmp(a->columns[i].name, b->columns[i].name) != 0)
+			return false;
+	return true;
+}
+
+static const EqlStream *
+make_stream_with_ts(EqlCompiler *compiler, const EqlToken *name, const EqlColumns *declared)
+{
+	EqlColumns columns = {0};
+	int ts = declared->count;
+
+	EQL_EACH(column, *declared)
+		if (strcmp(column->name, "ts") == 0)
+			ts = (int) (column - declared->items);
+	EQL_EACH(column, *declared)
+		EQL_PUSH(compiler->heap, columns, *column);
+	if (ts == columns.count)
+		eql_add_column(compiler->heap, &columns, "ts", EQL_TYPE_TIME, name->offset);
+
+	EqlStream *stream = eql_make_stream(compiler, name->text, &columns);
+
+	if (columns.items[ts].type == EQL_TYPE_TIME)
+		stream->ts = ts;
+	return stream;
+}
+
+const EqlStream *
+eql_declare_stream(EqlCompiler *compiler, const EqlToken *name, const EqlColumns *columns)
+{
+	const EqlStream *stream = make_stream_with_ts(compiler, name, columns);
+	const EqlStream *existing = eql_find_stream(compiler, name->text);
+
+	if (existing == NULL)
+	{
+		add_declaration(compiler, (EqlDeclaration){.kind = EQL_DECLARE_STREAM, .stream = stream},
+						name);
+		return stream;
+	}
+	if (have_same_columns(existing, stream))
+		return existing;
+	if (find_builtin_stream(name->text))
+		eql_hint(compiler->host, "It is a built-in stream. Choose another name.");
+	eql_fail(compiler->host, EQL_ERROR_DUPLICATE, name->offset,
+			 "stream \"%s\" already exists with other columns", name->text);
+}
+
+void
+eql_drop_stream(EqlCompiler *compiler, const EqlToken *name)
+{
+	eql_require_stream(compiler, name);
+	if (find_builtin_stream(name->text))
+		eql_fail(compiler->host, EQL_ERROR_INVALID, name->offset,
+				 "cannot drop built-in stream \"%s\"", name->text);
+	add_declaration(compiler, (EqlDeclaration){.kind = EQL_DROP_STREAM}, name);
+}
+
+const EqlVariable *
+eql_find_variable(EqlCompiler *compiler, const char *name)
+{
+	EqlCatalog *catalog = compiler->options->catalog;
+	const EqlDeclaration *declared =
+		newest_declaration(compiler, name, EQL_DECLARE_VARIABLE, EQL_DROP_VARIABLE);
+
+	if (declared)
+		return declared->variable;
+	if (catalog == NULL || strlen(name) > EQL_MAX_NAME_BYTES)
+		return NULL;
+	return catalog->variable(catalog, eql_fold_name(compiler->heap, name));
+}
+
+void
+eql_suggest_variables(EqlCompiler *compiler, EqlSuggestion *suggestion)
+{
+	suggest_declared(compiler, suggestion, EQL_DECLARE_VARIABLE);
+}
+
+void
+eql_declare_variable(EqlCompiler *compiler, const EqlToken *name, EqlType type, EqlDatum initial)
+{
+	const EqlVariable *existing = eql_find_variable(compiler, name->text);
+
+	if (existing && existing->type != type)
+		eql_fail(compiler->host, EQL_ERROR_DUPLICATE, name->offset,
+				 "variable \"%s\" already exists with type %s", name->text,
+				 eql_type_name(existing->type));
+	if (existing)
+		return;
+
+	EqlVariable *variable = EQL_NEW(compiler->heap, EqlVariable);
+
+	*variable = (EqlVariable){eql_fold_name(compiler->heap, name->text), type, initial};
+	add_declaration(compiler, (EqlDeclaration){.kind = EQL_DECLARE_VARIABLE, .variable = variable},
+					name);
+}
+
+void
+eql_drop_variable(EqlCompiler *compiler, const EqlToken *name)
+{
+	EqlSuggestion suggestion = {.typed = name->text};
+
+	if (eql_find_variable(compiler, name->text) == NULL)
+	{
+		eql_suggest_variables(compiler, &suggestion);
+		eql_fail_unknown(compiler->host, &suggestion, EQL_ERROR_UNDEFINED, name->offset,
+						 "variable");
+	}
+	add_declaration(compiler, (EqlDeclaration){.kind = EQL_DROP_VARIABLE}, name);
+}

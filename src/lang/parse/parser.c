@@ -1,0 +1,253 @@
+/*
+ * parser.c
+ *	  A cursor over tokens, and the durations that all three languages write alike.
+ */
+#include "lang/parse/syntax.h"
+
+#include <math.h>
+
+#include "lang/suggest.h"
+
+/* Enough of a token to recognize it by. */
+#define MAX_QUOTED_CHARACTERS 40
+
+void
+eql_parser_open(EqlParser *parser, EqlHeap *heap, const EqlGrammar *grammar, EqlText text,
+				int start)
+{
+	*parser = (EqlParser){.heap = heap,
+						  .host = heap->host,
+						  .grammar = grammar,
+						  .lexer = {heap, &grammar->dialect, text, (size_t) start, -1}};
+}
+
+void
+eql_parser_open_nested(EqlParser *parser, EqlHeap *heap, const EqlGrammar *grammar, EqlText text,
+					   int offset)
+{
+	eql_parser_open(parser, heap, grammar, text, 0);
+	parser->lexer.fixed_offset = offset;
+}
+
+int
+eql_parser_end(const EqlParser *parser)
+{
+	EqlText last = parser->tokens.items[parser->at - 1]->spelling;
+
+	return (int) (last.bytes + last.length - parser->lexer.text.bytes);
+}
+
+const EqlToken *
+eql_peek(EqlParser *parser, int ahead)
+{
+	while (parser->at + ahead >= parser->tokens.count)
+		EQL_PUSH(parser->heap, parser->tokens, eql_lex(&parser->lexer));
+	return parser->tokens.items[parser->at + ahead];
+}
+
+const EqlToken *
+eql_take(EqlParser *parser)
+{
+	const EqlToken *token = eql_peek(parser, 0);
+
+	parser->at++;
+	return token;
+}
+
+bool
+eql_token_is(const EqlToken *token, const char *what)
+{
+	return (token->kind == EQL_TOKEN_WORD || token->kind == EQL_TOKEN_SYMBOL) &&
+		   token->name[0] == what[0] && strcmp(token->name, what) == 0;
+}
+
+bool
+eql_token_is_name(const EqlToken *token)
+{
+	return token->kind == EQL_TOKEN_WORD || token->kind == EQL_TOKEN_ESCAPED_WORD;
+}
+
+bool
+eql_token_is_any(const EqlToken *token, const char *const *list)
+{
+	for (; list && *list; list++)
+		if (eql_token_is(token, *list))
+			return true;
+	return false;
+}
+
+bool
+eql_at(EqlParser *parser, const char *what)
+{
+	return eql_token_is(eql_peek(parser, 0), what);
+}
+
+bool
+eql_at_end(EqlParser *parser)
+{
+	return eql_peek(parser, 0)->kind == EQL_TOKEN_END;
+}
+
+const EqlToken *
+eql_accept(EqlParser *parser, const char *what)
+{
+	return eql_at(parser, what) ? eql_take(parser) : NULL;
+}
+
+const EqlToken *
+eql_expect(EqlParser *parser, const char *what)
+{
+	if (!eql_at(parser, what))
+		eql_fail_syntax(parser, eql_printf(parser->heap, "\"%s\"", what));
+	return eql_take(parser);
+}
+
+const EqlToken *
+eql_accept_pair(EqlParser *parser, const char *first, const char *second)
+{
+	if (!eql_at(parser, first) || !eql_token_is(eql_peek(parser, 1), second))
+		return NULL;
+	parser->at += 2;
+	return parser->tokens.items[parser->at - 2];
+}
+
+const EqlToken *
+eql_expect_name(EqlParser *parser, const char *expected)
+{
+	if (!eql_token_is_name(eql_peek(parser, 0)))
+		eql_fail_syntax(parser, expected);
+	return eql_take(parser);
+}
+
+const EqlToken *
+eql_expect_kind(EqlParser *parser, EqlTokenKind kind, const char *expected)
+{
+	if (eql_peek(parser, 0)->kind != kind)
+		eql_fail_syntax(parser, expected);
+	return eql_take(parser);
+}
+
+void
+eql_expect_end(EqlParser *parser)
+{
+	eql_expect_kind(parser, EQL_TOKEN_END, "the end of the text");
+}
+
+void
+eql_fail_syntax(EqlParser *parser, const char *expected)
+{
+	const EqlToken *token = eql_peek(parser, 0);
+
+	if (token->kind == EQL_TOKEN_END)
+		eql_fail(parser->host, EQL_ERROR_SYNTAX, token->offset,
+				 "syntax error at end of input: expected %s", expected);
+	eql_fail(parser->host, EQL_ERROR_SYNTAX, token->offset, "syntax error at \"%.*s\": expected %s",
+			 (int) eql_text_offset(token->spelling, MAX_QUOTED_CHARACTERS), token->spelling.bytes,
+			 expected);
+}
+
+void
+eql_descend(EqlParser *parser)
+{
+	if (++parser->depth > EQL_MAX_DEPTH)
+		eql_fail(parser->host, EQL_ERROR_LIMIT, eql_peek(parser, 0)->offset,
+				 "rule is nested more than %d deep", EQL_MAX_DEPTH);
+}
+
+void
+eql_ascend(EqlParser *parser)
+{
+	parser->depth--;
+}
+
+static const struct
+{
+	const char *name;
+	EqlTime length;
+} units[] = {
+	{"sec", EQL_SECOND},
+	{"secs", EQL_SECOND},
+	{"second", EQL_SECOND},
+	{"seconds", EQL_SECOND},
+	{"min", EQL_MINUTE},
+	{"mins", EQL_MINUTE},
+	{"minute", EQL_MINUTE},
+	{"minutes", EQL_MINUTE},
+	{"hour", EQL_HOUR},
+	{"hours", EQL_HOUR},
+	{"day", EQL_DAY},
+	{"days", EQL_DAY},
+	{"week", 7 * EQL_DAY},
+	{"weeks", 7 * EQL_DAY},
+	{"msec", EQL_MILLISECOND},
+	{"msecs", EQL_MILLISECOND},
+	{"millisec", EQL_MILLISECOND},
+	{"millisecs", EQL_MILLISECOND},
+	{"millisecond", EQL_MILLISECOND},
+	{"milliseconds", EQL_MILLISECOND},
+};
+
+/* 0 if the token is no unit. */
+static EqlTime
+unit_length(const EqlToken *token)
+{
+	for (int i = 0; i < EQL_LENGTH(units); i++)
+		if (eql_token_is(token, units[i].name))
+			return units[i].length;
+	return 0;
+}
+
+bool
+eql_is_time_unit(const EqlToken *token)
+{
+	return unit_length(token) != 0;
+}
+
+bool
+eql_at_number(EqlParser *parser)
+{
+	EqlTokenKind kind = eql_peek(parser, 0)->kind;
+
+	return kind == EQL_TOKEN_INTEGER || kind == EQL_TOKEN_FLOAT;
+}
+
+bool
+eql_at_duration(EqlParser *parser)
+{
+	return eql_at_number(parser) && eql_is_time_unit(eql_peek(parser, 1));
+}
+
+static EqlTime
+parse_unit(EqlParser *parser)
+{
+	const EqlToken *unit = eql_expect_name(parser, "a unit of time, such as sec");
+	EqlSuggestion suggestion = {.typed = unit->text};
+
+	if (eql_is_time_unit(unit))
+		return unit_length(unit);
+	for (int i = 0; i < EQL_LENGTH(units); i++)
+		eql_suggest(&suggestion, units[i].name);
+	eql_hint(parser->host, "The units are msec, sec, min, hour, day and week.");
+	eql_fail_unknown(parser->host, &suggestion, EQL_ERROR_SYNTAX, unit->offset, "unit of time");
+}
+
+EqlTime
+eql_parse_duration(EqlParser *parser)
+{
+	EqlTime total = 0;
+
+	if (!eql_at_number(parser))
+		eql_fail_syntax(parser, "a duration, such as 10 sec");
+	while (eql_at_number(parser))
+	{
+		const EqlToken *count = eql_take(parser);
+		bool whole = count->kind == EQL_TOKEN_INTEGER;
+		EqlTime unit = parse_unit(parser);
+		double length = (whole ? (double) count->number.i : count->number.f) * (double) unit;
+
+		if (length > (double) (EQL_MAX_TIME - total))
+			eql_fail(parser->host, EQL_ERROR_LIMIT, count->offset, "duration is too long");
+		total += whole ? count->number.i * unit : llround(length);
+	}
+	return EQL_MIN(total, EQL_MAX_TIME);
+}
