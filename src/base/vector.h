@@ -35,7 +35,7 @@ extern void *eql_vector_grow(EqlHeap *heap, void *items, int *capacity, int64_t 
 
 /* Declares name as a pointer to each item in turn. The body must not append to the vector. */
 #define EQL_EACH(name, vector)                                                                     \
-	for (__typeof__((vector).items) name = (vector).items;                                         \
+	for (__typeof__(&*(vector).items) name = (vector).items;                                       \
 		 name && name < (vector).items + (vector).count; name++)
 
 #define EQL_VECTOR_FREE(heap, vector)                                                              \
