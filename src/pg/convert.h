@@ -10,9 +10,8 @@
 #define EQL_PG_CONVERT_H
 
 #include "datatype/timestamp.h"
-#include "executor/tuptable.h"
 
-#include "base/value.h"
+#include "base/host.h"
 
 #define EQL_EPOCH_SHIFT ((POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY)
 
@@ -65,6 +64,7 @@ extern void eql_row_to_sql(const EqlStream *stream, const EqlDatum *row, Datum *
 
 /* The stream's column of this name (the database's encoding, any letter case), or -1. */
 extern int eql_column_named(const EqlStream *stream, const char *name, size_t length);
+extern void eql_refuse_column(const EqlStream *stream, const char *name) EQL_NORETURN;
 
 /* A name in the database's encoding as the core keeps it: UTF-8, in lower case. */
 extern char *eql_fold_name(const char *name);

@@ -29,6 +29,9 @@ extern void eql_row_from_json(const EqlStream *stream, const JsonbValue *object,
 extern Jsonb *eql_datum_to_jsonb(EqlDatum datum, EqlType type);
 extern Jsonb *eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row);
 
+/* A number, or a string that spells one; otherwise NULL. */
+extern EqlValue eql_json_to_float(const JsonbValue *value);
+
 /* The type that suits a value when nothing else says: any number is a float. */
 extern EqlType eql_json_type(const JsonbValue *value);
 

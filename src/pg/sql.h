@@ -41,6 +41,9 @@ extern EqlRows eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlA
 /* Runs a utility command, such as CREATE VIEW, as the current user. */
 extern void eql_utility(const char *format, ...) pg_attribute_printf(1, 2);
 
+/* InvalidOid if there is no such relation. */
+extern Oid eql_relation_owner(Oid relation);
+
 static inline EqlArgument
 eql_arg(Oid type, Datum value)
 {

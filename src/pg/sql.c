@@ -1,0 +1,172 @@
+/*
+ * sql.c
+ *	  Statements on the extension's own tables.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "pg/sql.h"
+
+#define MAX_ARGUMENTS 32
+
+Oid
+eql_relation_owner(Oid relation)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+
+	if (!HeapTupleIsValid(tuple))
+		return InvalidOid;
+
+	Oid owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
+
+	ReleaseSysCache(tuple);
+	return owner;
+}
+
+static Oid
+extension_owner(void)
+{
+	Oid catalog = get_relname_relid("rule_catalog", get_namespace_oid("eql", true));
+	Oid owner = eql_relation_owner(catalog);
+
+	if (!OidIsValid(owner))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("extension \"eql\" is not installed"));
+	return owner;
+}
+
+static SPIPlanPtr
+prepare(const char *text, int nargs, const EqlArgument *args)
+{
+	Oid types[MAX_ARGUMENTS];
+
+	for (int i = 0; i < nargs; i++)
+		types[i] = args[i].type;
+
+	SPIPlanPtr plan = SPI_prepare(text, nargs, types);
+
+	if (plan == NULL || SPI_keepplan(plan) != 0)
+		elog(ERROR, "could not prepare \"%s\": %s", text, SPI_result_code_string(SPI_result));
+	return plan;
+}
+
+static void
+execute(SPIPlanPtr plan, int nargs, const EqlArgument *args)
+{
+	Datum values[MAX_ARGUMENTS];
+	char nulls[MAX_ARGUMENTS];
+
+	for (int i = 0; i < nargs; i++)
+	{
+		values[i] = args[i].value;
+		nulls[i] = args[i].isnull ? 'n' : ' ';
+	}
+
+	int result = SPI_execute_snapshot(plan, values, nulls, GetLatestSnapshot(), InvalidSnapshot,
+									  false, true, 0);
+
+	if (result < 0)
+		elog(ERROR, "could not execute a statement: %s", SPI_result_code_string(result));
+}
+
+static EqlRows
+copy_rows(MemoryContext context)
+{
+	EqlRows rows = {.count = (int) SPI_processed};
+
+	if (SPI_tuptable == NULL)
+		return rows;
+
+	MemoryContext previous = MemoryContextSwitchTo(context);
+
+	rows.descriptor = CreateTupleDescCopy(SPI_tuptable->tupdesc);
+	rows.tuples = palloc(sizeof(HeapTuple) * rows.count);
+	for (int i = 0; i < rows.count; i++)
+		rows.tuples[i] = heap_copytuple(SPI_tuptable->vals[i]);
+	MemoryContextSwitchTo(previous);
+	return rows;
+}
+
+EqlRows
+eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Oid user;
+	int security;
+
+	Assert(nargs <= MAX_ARGUMENTS);
+	GetUserIdAndSecContext(&user, &security);
+	SetUserIdAndSecContext(extension_owner(), security | SECURITY_LOCAL_USERID_CHANGE);
+
+	int settings = NewGUCNestLevel();
+
+	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
+	SPI_connect();
+	if (*plan == NULL)
+		*plan = prepare(text, nargs, args);
+	execute(*plan, nargs, args);
+
+	EqlRows rows = copy_rows(caller);
+
+	SPI_finish();
+	AtEOXact_GUC(true, settings);
+	SetUserIdAndSecContext(user, security);
+	return rows;
+}
+
+void
+eql_utility(const char *format, ...)
+{
+	StringInfoData command;
+
+	initStringInfo(&command);
+	for (int needed = 1; needed > 0;)
+	{
+		va_list arguments;
+
+		enlargeStringInfo(&command, needed);
+		va_start(arguments, format);
+		needed = appendStringInfoVA(&command, format, arguments);
+		va_end(arguments);
+	}
+	SPI_connect();
+	if (SPI_execute(command.data, false, 0) < 0)
+		elog(ERROR, "could not execute \"%s\"", command.data);
+	SPI_finish();
+	pfree(command.data);
+}
+
+Datum
+eql_get(const EqlRows *rows, int row, int column)
+{
+	bool isnull;
+	Datum value = heap_getattr(rows->tuples[row], column + 1, rows->descriptor, &isnull);
+
+	if (isnull)
+		return (Datum) 0;
+	if (TupleDescAttr(rows->descriptor, column)->attlen == -1)
+		return PointerGetDatum(PG_DETOAST_DATUM(value));
+	return value;
+}
+
+char *
+eql_get_text(const EqlRows *rows, int row, int column)
+{
+	return SPI_getvalue(rows->tuples[row], rows->descriptor, column + 1);
+}
+
+bool
+eql_get_is_null(const EqlRows *rows, int row, int column)
+{
+	return heap_attisnull(rows->tuples[row], column + 1, rows->descriptor);
+}
