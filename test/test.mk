@@ -9,7 +9,8 @@ $(SELF_SETTING_GOALS):
 	@test/scripts/setup $@
 	@$(MAKE) --no-print-directory $(if $(T),,-j$(JOBS)) run-$@
 
-.PHONY: $(SELF_SETTING_GOALS) $(SELF_SETTING_GOALS:%=run-%) stage server server-stop cases installcheck
+.PHONY: $(SELF_SETTING_GOALS) $(SELF_SETTING_GOALS:%=run-%) stage server server-stop cases \
+	installcheck bench-alone
 
 # $(call chosen,FILES): those whose path holds a word of T, or all of them without T.
 chosen = $(if $(T),$(sort $(foreach t,$(T),$(foreach f,$(1),$(if $(findstring $t,$f),$f)))),$(1))
@@ -76,3 +77,15 @@ server-stop:
 CASES ?= ../shared/cases/*.jsonl
 cases: stage
 	@test/scripts/server run ../shared/tools/run-cases --only '$(T)' $(CASES_FLAGS) $(CASES)
+
+# The benchmark. Its driver links the very objects that the extension does.
+
+build/bench/engine: $(patsubst %.c,$(OBJDIR)/%.o,$(CORE_SOURCES) $(wildcard test/bench/*.c)) build/inputs
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(EQL_LIBS)
+
+run-bench: build/bench/engine
+	@test/bench/bench.py $(BENCH_FLAGS) $(T)
+
+bench-alone: build/bench/engine
+	@test/bench/bench.py --alone $(BENCH_FLAGS) $(T)
