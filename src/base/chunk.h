@@ -14,7 +14,6 @@
 
 #define EQL_CHUNK_MAX_ROWS 65535
 #define EQL_CHUNK_MAX_SECTIONS 255
-#define EQL_MAX_BLOB (16 * 1024 * 1024)
 
 typedef struct EqlChunkWriter EqlChunkWriter;
 

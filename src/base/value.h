@@ -82,6 +82,7 @@ typedef struct EqlColumn
 } EqlColumn;
 
 #define EQL_MAX_COLUMNS 1000
+#define EQL_MAX_BLOB (16 * 1024 * 1024)
 
 typedef struct EqlStream
 {

@@ -15,6 +15,11 @@ own_reads(EqlOp op)
 			return EQL_READS_CLOCK;
 		case EQL_OP_PARTITION_KEY:
 			return EQL_READS_PARTITION;
+		case EQL_OP_BOUND:
+		case EQL_OP_COUNTED:
+		case EQL_OP_NTH:
+		case EQL_OP_COLLECTED:
+			return EQL_READS_MATCH;
 		case EQL_OP_GROUP_KEY:
 		case EQL_OP_AGGREGATE:
 			return EQL_READS_GROUP;

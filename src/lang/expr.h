@@ -149,6 +149,7 @@ typedef enum EqlReads
 	EQL_READS_BOUNDS = 1 << 5,   /* the window's start or end */
 	EQL_READS_TABLE = 1 << 6,
 	EQL_READS_PROCEDURE = 1 << 7, /* a local, a call, or anything with an effect */
+	EQL_READS_MATCH = 1 << 8,     /* more of a source than the columns of one event */
 } EqlReads;
 
 typedef struct EqlExpr EqlExpr;

@@ -1,0 +1,55 @@
+/*
+ * ring.c
+ *	  Resizing a ring.
+ */
+#include "base/ring.h"
+
+/* A ring beyond this many rows grows by a quarter, as it may be most of a rule's memory. */
+#define LARGE 65536
+#define MOST_ROWS (UINT32_C(1) << 30)
+
+static size_t
+bytes(uint32_t rows, int width)
+{
+	return (size_t) rows * (size_t) width * sizeof(EqlValue);
+}
+
+static void
+resize(EqlHeap *heap, EqlRing *ring, int width, uint32_t capacity)
+{
+	EqlValue *values = eql_alloc(heap, bytes(capacity, width));
+	uint32_t before_end = EQL_MIN(ring->count, ring->capacity - ring->head);
+
+	if (ring->count > 0)
+	{
+		memcpy(values, eql_ring_first(ring, width), bytes(before_end, width));
+		memcpy(values + (size_t) before_end * width, ring->values,
+			   bytes(ring->count - before_end, width));
+	}
+	eql_free(heap, ring->values, bytes(ring->capacity, width));
+	*ring = (EqlRing){.values = values, .count = ring->count, .capacity = capacity};
+}
+
+void
+eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width)
+{
+	uint32_t capacity = ring->capacity;
+
+	if (capacity >= MOST_ROWS)
+		eql_fail(heap->host, EQL_ERROR_LIMIT, -1, "cannot hold more than %u events in one window",
+				 capacity);
+	resize(heap, ring, width, capacity + (capacity < LARGE ? EQL_MAX(capacity, 2) : capacity / 4));
+}
+
+void
+eql_ring_shrink(EqlHeap *heap, EqlRing *ring, int width)
+{
+	resize(heap, ring, width, ring->count * 2 + 2);
+}
+
+void
+eql_ring_clear(EqlHeap *heap, EqlRing *ring, int width)
+{
+	eql_free(heap, ring->values, bytes(ring->capacity, width));
+	*ring = (EqlRing){0};
+}

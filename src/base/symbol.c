@@ -1,0 +1,127 @@
+/*
+ * symbol.c
+ *	  The table of symbols: open addressing, at most half full, rebuilt by each sweep.
+ */
+#include <math.h>
+
+#include "base/hash.h"
+#include "base/symbol.h"
+
+static size_t
+symbol_size(size_t length)
+{
+	return sizeof(EqlSymbol) + length;
+}
+
+/* Moves the slots of the symbols that still exist to a table of this size. */
+static void
+rehash(EqlSymbols *symbols, EqlSymbolSlot *slots, uint32_t nslots)
+{
+	for (uint32_t i = 0; i < symbols->nslots; i++)
+	{
+		EqlSymbolSlot slot = symbols->slots[i];
+		uint32_t at = slot.hash & (nslots - 1);
+
+		if (slot.number == 0 || symbols->by_number.items[slot.number] == NULL)
+			continue;
+		while (slots[at].number != 0)
+			at = (at + 1) & (nslots - 1);
+		slots[at] = slot;
+	}
+	eql_free(symbols->heap, symbols->slots, symbols->nslots * sizeof(EqlSymbolSlot));
+	symbols->slots = slots;
+	symbols->nslots = nslots;
+}
+
+static int
+free_number(EqlSymbols *symbols)
+{
+	int number = EQL_MAX(symbols->first_free, 1);
+
+	while (number < symbols->by_number.count && symbols->by_number.items[number])
+		number++;
+	while (number >= symbols->by_number.count)
+		EQL_PUSH(symbols->heap, symbols->by_number, NULL);
+	symbols->first_free = number;
+	return number;
+}
+
+static EqlValue
+add(EqlSymbols *symbols, EqlText text, uint32_t hash, EqlSymbolSlot *slot)
+{
+	if (text.length > (size_t) EQL_MAX_BLOB)
+		eql_fail(symbols->heap->host, EQL_ERROR_LIMIT, -1, "value is longer than %d bytes",
+				 EQL_MAX_BLOB);
+
+	int number = free_number(symbols);
+	EqlSymbol *symbol = eql_alloc(symbols->heap, symbol_size(text.length));
+
+	*symbol = (EqlSymbol){.length = (uint32_t) text.length};
+	if (text.length > 0)
+		memcpy(symbol->bytes, text.bytes, text.length);
+	symbols->by_number.items[number] = symbol;
+	*slot = (EqlSymbolSlot){hash, (uint32_t) number};
+	symbols->count++;
+	symbols->bytes += symbol_size(text.length);
+	return eql_int(number);
+}
+
+EqlValue
+eql_intern(EqlSymbols *symbols, EqlText text)
+{
+	if (EQL_UNLIKELY(symbols->count >= symbols->nslots / 2))
+	{
+		uint32_t nslots = EQL_MAX(symbols->nslots * 2, 64);
+
+		rehash(symbols, EQL_NEW_ARRAY(symbols->heap, EqlSymbolSlot, nslots), nslots);
+	}
+
+	uint32_t hash = (uint32_t) XXH3_64bits(text.bytes, text.length);
+
+	for (uint32_t at = hash;; at++)
+	{
+		EqlSymbolSlot *slot = &symbols->slots[at & (symbols->nslots - 1)];
+
+		if (slot->number == 0)
+			return add(symbols, text, hash, slot);
+		if (slot->hash == hash &&
+			eql_text_equal(text, eql_symbol_text(symbols, eql_int(slot->number))))
+			return eql_int(slot->number);
+	}
+}
+
+void
+eql_symbols_sweep(EqlSymbols *symbols, uint64_t stamp)
+{
+	/* Allocate first: a failure must not leave slots that point at freed symbols. */
+	EqlSymbolSlot *slots = EQL_NEW_ARRAY(symbols->heap, EqlSymbolSlot, symbols->nslots);
+
+	EQL_EACH(symbol, symbols->by_number)
+	{
+		if (*symbol == NULL || (*symbol)->stamp >= stamp)
+			continue;
+		symbols->count--;
+		symbols->bytes -= symbol_size((*symbol)->length);
+		eql_free(symbols->heap, *symbol, symbol_size((*symbol)->length));
+		*symbol = NULL;
+	}
+	rehash(symbols, slots, symbols->nslots);
+	symbols->first_free = 1;
+	symbols->sweeps++;
+}
+
+int
+eql_compare(const EqlSymbols *symbols, EqlType type, EqlValue a, EqlValue b)
+{
+	if (a.i == b.i)
+		return 0;
+	if (eql_is_null(a) || eql_is_null(b))
+		return eql_is_null(a) ? -1 : 1;
+	if (eql_is_blob(type))
+		return eql_text_compare(eql_symbol_text(symbols, a), eql_symbol_text(symbols, b));
+	if (type != EQL_TYPE_FLOAT)
+		return a.i < b.i ? -1 : 1;
+	if (isnan(a.f) || isnan(b.f))
+		return (isnan(a.f) != 0) - (isnan(b.f) != 0);
+	return (a.f > b.f) - (a.f < b.f);
+}
