@@ -1,0 +1,262 @@
+/*
+ * reference.c
+ *	  The names of events and their columns: x, e.x, e[0].x, e[last - 1].x and e is null.
+ */
+#include "lang/sequences/script.h"
+#include "lang/suggest.h"
+#include "lang/typing.h"
+
+/* One event of a source. */
+typedef struct Reference
+{
+	int source;
+	bool indexed;
+	int position; /* from 0 for the oldest, or from -1 for the newest */
+} Reference;
+
+static const EqlSource *
+source_at(const EqlScriptScope *scope, int source)
+{
+	return &scope->query->sources.items[source];
+}
+
+/* A side without a reference goes by the name of its stream. */
+static const char *
+source_name(const EqlScriptScope *scope, int source)
+{
+	const EqlSource *side = source_at(scope, source);
+
+	return side->name ? side->name : eql_fold_name(scope->script->heap, side->stream->name);
+}
+
+static int
+find_source(const EqlScriptScope *scope, const EqlToken *name)
+{
+	for (int source = 0; source < scope->query->sources.count; source++)
+	{
+		if (strcmp(source_name(scope, source), name->name) != 0)
+			continue;
+		if (source >= scope->visible)
+			eql_fail(scope->script->host, EQL_ERROR_UNDEFINED, name->offset,
+					 "a filter cannot use reference \"%s\" of a later step", name->text);
+		return source;
+	}
+	return -1;
+}
+
+static int
+require_source(const EqlScriptScope *scope, const EqlNode *node)
+{
+	EqlHost *host = scope->script->host;
+
+	if (node->kind != EQL_NODE_NAME)
+		eql_fail(host, EQL_ERROR_SYNTAX, node->offset,
+				 "only the reference of an event can have a column or an index");
+
+	int source = find_source(scope, node->token);
+	EqlSuggestion suggestion = {.typed = node->token->text};
+
+	if (source >= 0)
+		return source;
+	for (int i = 0; i < scope->visible; i++)
+		eql_suggest(&suggestion, source_name(scope, i));
+	eql_fail_unknown(host, &suggestion, EQL_ERROR_UNDEFINED, node->offset, "reference");
+}
+
+static int
+index_number(EqlHost *host, const EqlNode *node)
+{
+	if (node->kind != EQL_NODE_CONSTANT || node->constant->type != EQL_TYPE_INT ||
+		node->constant->datum.value.i < 0 || node->constant->datum.value.i > INT32_MAX - 2)
+	{
+		eql_hint(host, "Write e[0] for the first event, e[last] or e[last - 1] for the newest.");
+		eql_fail(host, EQL_ERROR_SYNTAX, node->offset, "invalid index of an event");
+	}
+	return (int) node->constant->datum.value.i;
+}
+
+/* e or e[index] */
+static Reference
+resolve_reference(const EqlScriptScope *scope, const EqlNode *node)
+{
+	if (node->kind != EQL_NODE_INDEX)
+		return (Reference){.source = require_source(scope, node), .position = -1};
+
+	EqlHost *host = scope->script->host;
+	Reference reference = {.source = require_source(scope, node->args.items[0]), .indexed = true};
+	const EqlNode *index = node->args.items[1];
+
+	/* In a source's own filter "last" is the event before the one under test. */
+	int last = reference.source == scope->own ? -2 : -1;
+
+	if (eql_node_is_name(index, "last"))
+		reference.position = last;
+	else if (index->kind == EQL_NODE_OPERATOR && index->op == EQL_OP_SUBTRACT &&
+			 eql_node_is_name(index->args.items[0], "last"))
+		reference.position = last - index_number(host, index->args.items[1]);
+	else
+		reference.position = index_number(host, index);
+	return reference;
+}
+
+/* How many events the source must hold to have this one. */
+static int
+events_needed(Reference reference)
+{
+	return reference.position < 0 ? -reference.position : reference.position + 1;
+}
+
+static const EqlExpr *
+read_source(const EqlScriptScope *scope, EqlOp op, EqlType type, Reference reference, int column)
+{
+	return eql_expr(scope->script->heap,
+					(EqlExpr){.op = op,
+							  .type = type,
+							  .offset = -1,
+							  .source = reference.source,
+							  .index = column,
+							  .detail = op == EQL_OP_NTH ? reference.position : 0});
+}
+
+/* The value in the group's last event, which a key of the group gives at no cost. */
+static const EqlExpr *
+latest_in_group(const EqlScriptScope *scope, const EqlExpr *value)
+{
+	EqlHeap *heap = scope->script->heap;
+	int key = eql_find_expr(&scope->query->group_by, value);
+
+	if (key >= 0)
+		return eql_reference(heap, EQL_OP_GROUP_KEY, value->type, key);
+	return eql_add_aggregate(heap, scope->query,
+							 (EqlAggregate){.kind = EQL_AGG_NTH,
+											.type = value->type,
+											.nargs = 1,
+											.args = {value},
+											.parameter = eql_int_constant(heap, -1)},
+							 value->offset);
+}
+
+static const EqlExpr *
+read_column(const EqlScriptScope *scope, Reference reference, int column)
+{
+	EqlHeap *heap = scope->script->heap;
+	const EqlSource *source = source_at(scope, reference.source);
+	EqlType type = source->stream->columns[column].type;
+
+	if (source->counted && !reference.indexed && scope->own < 0)
+	{
+		if (type & EQL_TYPE_ARRAY)
+			eql_fail(scope->script->host, EQL_ERROR_TYPE, -1,
+					 "cannot collect column \"%s\", whose type is an array already",
+					 source->stream->columns[column].name);
+		return read_source(scope, EQL_OP_COLLECTED, (EqlType) (type | EQL_TYPE_ARRAY), reference,
+						   column);
+	}
+	if (source->counted && reference.position != -1)
+		return read_source(scope, EQL_OP_NTH, type, reference, column);
+	if (events_needed(reference) > 1)
+		return eql_null_constant(heap, type);
+
+	const EqlExpr *value = eql_expr_column(heap, source->stream, reference.source, column);
+
+	return scope->grouped ? latest_in_group(scope, value) : value;
+}
+
+const EqlExpr *
+eql_script_bare_column(const EqlScriptScope *scope, int source, int column)
+{
+	return read_column(scope, (Reference){.source = source, .indexed = true}, column);
+}
+
+static void fail_no_column(const EqlScriptScope *scope, const EqlToken *name,
+						   int only) EQL_NORETURN;
+
+/* "Only" is the source that should have had it, or -1 for any. */
+static void
+fail_no_column(const EqlScriptScope *scope, const EqlToken *name, int only)
+{
+	EqlSuggestion suggestion = {.typed = name->text};
+
+	for (int source = 0; source < scope->visible; source++)
+		if (only < 0 || source == only)
+			eql_suggest_columns(&suggestion, source_at(scope, source)->stream);
+	eql_fail_unknown(scope->script->host, &suggestion, EQL_ERROR_UNDEFINED_COLUMN, name->offset,
+					 "column");
+}
+
+static const EqlExpr *
+named_column(const EqlScriptScope *scope, Reference reference, const EqlToken *name)
+{
+	int column = eql_find_column(source_at(scope, reference.source)->stream, name->name);
+
+	if (column < 0)
+		fail_no_column(scope, name, reference.source);
+	return read_column(scope, reference, column);
+}
+
+/* The one source that has a column of this name. */
+static int
+owner_of_column(const EqlScriptScope *scope, const EqlToken *name)
+{
+	int owner = -1;
+
+	for (int source = 0; source < scope->visible; source++)
+	{
+		if (eql_find_column(source_at(scope, source)->stream, name->name) < 0)
+			continue;
+		if (owner >= 0)
+		{
+			eql_hint(scope->script->host, "Name its event, as in %s.%s.", source_name(scope, owner),
+					 name->text);
+			eql_fail(scope->script->host, EQL_ERROR_AMBIGUOUS, name->offset,
+					 "column \"%s\" is ambiguous", name->text);
+		}
+		owner = source;
+	}
+	if (owner < 0)
+		fail_no_column(scope, name, -1);
+	return owner;
+}
+
+const EqlExpr *
+eql_script_column(const EqlScriptScope *scope, const EqlNode *node)
+{
+	Reference reference;
+
+	if (node->kind == EQL_NODE_MEMBER)
+		reference = resolve_reference(scope, node->args.items[0]);
+	else if (scope->own >= 0)
+		reference = (Reference){.source = scope->own, .position = -1};
+	else
+		reference = (Reference){.source = owner_of_column(scope, node->token), .indexed = true};
+	return eql_placed(scope->script->heap, named_column(scope, reference, node->token),
+					  node->offset);
+}
+
+static bool
+names_event(const EqlScriptScope *scope, const EqlNode *node)
+{
+	if (scope->query->matcher != EQL_MATCH_CHAIN)
+		return false;
+	return node->kind == EQL_NODE_INDEX ||
+		   (node->kind == EQL_NODE_NAME && find_source(scope, node->token) >= 0);
+}
+
+const EqlExpr *
+eql_script_presence(const EqlScriptScope *scope, const EqlNode *node)
+{
+	if (!names_event(scope, node))
+		return NULL;
+
+	EqlHeap *heap = scope->script->heap;
+	Reference reference = resolve_reference(scope, node);
+	int needed = events_needed(reference);
+
+	if (needed == 1)
+		return read_source(scope, EQL_OP_BOUND, EQL_TYPE_BOOL, reference, 0);
+	if (!source_at(scope, reference.source)->counted)
+		return eql_bool_constant(heap, false);
+	return EQL_EXPR(heap, EQL_OP_GE, EQL_TYPE_BOOL,
+					read_source(scope, EQL_OP_COUNTED, EQL_TYPE_INT, reference, 0),
+					eql_int_constant(heap, needed));
+}

@@ -1,0 +1,190 @@
+/*
+ * target.c
+ *	  The streams that a script reads and writes: sinks, new targets, and those private to a block.
+ */
+#include "lang/sequences/script.h"
+
+static bool
+is_private(const EqlToken *name)
+{
+	return name->name[0] == '#';
+}
+
+static EqlTarget *
+add_target(EqlScript *script, const EqlStream *stream, int offset)
+{
+	EqlTarget *target = EQL_NEW(script->heap, EqlTarget);
+
+	eql_check_room(script->host, script->targets.count, EQL_MAX_ITEMS, offset, "outputs");
+	*target = (EqlTarget){.stream = stream, .output = -1};
+	EQL_PUSH(script->heap, script->targets, target);
+	return target;
+}
+
+static EqlTarget *
+target_of(EqlScript *script, const EqlStream *stream, int offset)
+{
+	EQL_EACH(target, script->targets)
+		if ((*target)->stream->id == stream->id)
+			return *target;
+	return add_target(script, stream, offset);
+}
+
+static const EqlStream *
+find_stream(EqlScript *script, const EqlToken *name)
+{
+	if (!is_private(name))
+		return eql_find_stream(script->compiler, name->name);
+	if (script->block == NULL || script->block->partitionings.count == 0)
+		eql_fail(script->host, EQL_ERROR_INVALID, name->offset,
+				 "stream \"%s\" cannot be used outside a partition", name->text);
+	EQL_EACH(target, script->targets)
+		if ((*target)->owner == script->block && strcmp((*target)->stream->name, name->name) == 0)
+			return (*target)->stream;
+	return NULL;
+}
+
+const EqlStream *
+eql_script_parse_stream(EqlScript *script)
+{
+	const EqlToken *name = eql_expect_name(&script->parser, "a stream name");
+	const EqlStream *stream = find_stream(script, name);
+
+	return stream ? stream : eql_require_stream(script->compiler, name);
+}
+
+int
+eql_script_columns(const EqlStream *stream)
+{
+	return eql_builtin_stream(stream->id) ? stream->ncolumns : eql_declared_columns(stream);
+}
+
+static const char *
+describe_columns(EqlHeap *heap, const EqlStream *stream, int count)
+{
+	EqlBuffer text = {0};
+
+	for (int i = 0; i < count; i++)
+		eql_buffer_printf(heap, &text, "%s%s %s", i ? ", " : "", stream->columns[i].name,
+						  eql_type_name(stream->columns[i].type));
+	return eql_copy_text(heap, eql_buffer_text(&text));
+}
+
+/* Fails unless the row has just the first count columns of the stream. */
+static void
+check_columns(EqlScript *script, const EqlToken *name, const EqlStream *row,
+			  const EqlStream *stream, int count)
+{
+	bool same = row->ncolumns == count;
+
+	for (int i = 0; same && i < count; i++)
+		same = row->columns[i].type == stream->columns[i].type &&
+			   strcmp(row->columns[i].name, stream->columns[i].name) == 0;
+	if (same)
+		return;
+	eql_hint(script->host, "It has (%s), but is given (%s).",
+			 describe_columns(script->heap, stream, count),
+			 describe_columns(script->heap, row, row->ncolumns));
+	eql_fail(script->host, EQL_ERROR_TYPE, name->offset,
+			 "stream \"%s\" has columns of other names or types", name->text);
+}
+
+/* The named stream, which must suit the row; a new one takes the row's shape. */
+static EqlTarget *
+declare_target(EqlScript *script, const EqlToken *name, const EqlStream *row)
+{
+	const EqlStream *stream = find_stream(script, name);
+
+	if (stream == NULL)
+	{
+		EqlTarget *target = add_target(script, row, name->offset);
+
+		eql_check_name(script->host, name->name, name->offset);
+		if (is_private(name))
+			target->owner = script->block;
+		else
+			eql_add_local_stream(script->compiler, row);
+		return target;
+	}
+
+	EqlTarget *target = target_of(script, stream, name->offset);
+	int count = row->ncolumns == stream->ncolumns ? row->ncolumns : eql_script_columns(stream);
+
+	/* Writers may leave out a stream's own ts, but they share one output, so they must agree. */
+	if (target->output >= 0)
+		count = script->compiler->plan->outputs.items[target->output].row->ncolumns;
+	check_columns(script, name, row, stream, count);
+	return target;
+}
+
+void
+eql_script_declare_sink(EqlScript *script, const EqlToken *name, const EqlColumns *columns,
+						bool logged)
+{
+	EqlTarget *target =
+		declare_target(script, name, eql_make_stream(script->compiler, name->text, columns));
+
+	target->logged |= logged;
+	if (target->output >= 0)
+		script->compiler->plan->outputs.items[target->output].logged = target->logged;
+}
+
+static bool
+reads_stream(const EqlQuery *query, const EqlStream *stream)
+{
+	EQL_EACH(source, query->sources)
+		if (source->stream->id == stream->id)
+			return true;
+	return false;
+}
+
+/* Follows the rows of the newest query's output. Any loop must pass through that query. */
+static void
+check_no_loop(EqlScript *script, const EqlQuery *newest, const EqlToken *name)
+{
+	const EqlPlan *plan = script->compiler->plan;
+	bool reached[EQL_MAX_ITEMS] = {0};
+	int queue[EQL_MAX_ITEMS] = {newest->output};
+	int queued = 1;
+
+	reached[newest->output] = true;
+	for (int next = 0; next < queued; next++)
+	{
+		const EqlStream *stream = plan->outputs.items[queue[next]].stream;
+
+		if (reads_stream(newest, stream))
+			eql_fail(script->host, EQL_ERROR_INVALID, name->offset, "stream \"%s\" feeds itself%s",
+					 name->text,
+					 next ? eql_printf(script->heap, " through \"%s\"", stream->name) : "");
+		EQL_EACH(block, plan->blocks)
+			EQL_EACH(query, (*block)->queries)
+			{
+				eql_tick(script->host);
+				if (!reached[(*query)->output] && reads_stream(*query, stream))
+				{
+					reached[(*query)->output] = true;
+					queue[queued++] = (*query)->output;
+				}
+			}
+	}
+}
+
+void
+eql_script_write(EqlScript *script, EqlQuery *query, const EqlToken *name,
+				 const EqlResultColumns *columns)
+{
+	const EqlStream *row = eql_make_row(
+		script->compiler, is_private(name) ? name->name : name->text, columns, &query->select);
+	EqlTarget *target = declare_target(script, name, row);
+
+	if (target->output < 0)
+		target->output = eql_add_output(script->compiler,
+										(EqlOutput){.name = name->name,
+													.row = row,
+													.stream = target->stream,
+													.hidden = is_private(name),
+													.logged = target->logged},
+										name->offset);
+	query->output = target->output;
+	check_no_loop(script, query, name);
+}
