@@ -4,13 +4,13 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export JOBS
 
 # These work on a bare machine: they install what is missing, and then a second make finds PGXS.
-SELF_SETTING_GOALS = test torture fuzz demo lint bench
+SELF_SETTING_GOALS = test torture fuzz demo lint bench dist deb check-packages
 $(SELF_SETTING_GOALS):
 	@test/scripts/setup $@
 	@$(MAKE) --no-print-directory $(if $(T),,-j$(JOBS)) run-$@
 
 .PHONY: $(SELF_SETTING_GOALS) $(SELF_SETTING_GOALS:%=run-%) stage server server-stop cases \
-	installcheck bench-alone
+	installcheck bench-alone clean-stage
 
 # $(call chosen,FILES): those whose path holds a word of T, or all of them without T.
 chosen = $(if $(T),$(sort $(foreach t,$(T),$(foreach f,$(1),$(if $(findstring $t,$f),$f)))),$(1))
@@ -55,7 +55,11 @@ SQL_TESTS = $(filter-out $(DATA),$(wildcard sql/*.sql)) $(wildcard test/specs/*.
 SERVER_TESTS = $(call chosen,$(wildcard test/t/*.pl README.md docs/*.md) $(SQL_TESTS))
 
 stage: all
-	@test/scripts/stage '$(DATA) $(DATA_built)' $(shlib)
+	@+test/scripts/stage .
+
+clean: clean-stage
+clean-stage:
+	@test/scripts/stage --remove
 
 run-test: $(patsubst test/%.c,build/%,$(call chosen,$(UNIT_TESTS))) \
 		$(patsubst test/fuzz/%.c,build/replay/%,$(call chosen,$(FUZZERS))) $(if $(SERVER_TESTS),stage)
@@ -89,3 +93,15 @@ run-bench: build/bench/engine
 
 bench-alone: build/bench/engine
 	@test/bench/bench.py --alone $(BENCH_FLAGS) $(T)
+
+run-demo: stage
+	@test/demo/run
+
+run-lint: all
+	@test/scripts/lint $(T) -- $(EQL_CFLAGS) $(CPPFLAGS) -Itest/unit
+
+run-dist run-deb: run-%:
+	@test/packaging/build $*
+
+run-check-packages: run-dist run-deb
+	@test/packaging/check

@@ -91,7 +91,8 @@ class Engines:
     def measure(self, workloads: list[Workload]) -> list[Table]:
         if not self.with_peers:
             return self.alone(workloads)
-        tables, bars, held = [], [], []
+        tables, held = [], []
+        bars: list[Bar] = []
         for suite, title in SUITES.items():
             table = Table(f"Engine only: {title}, million events a second",
                           ["workload", "rows", "eql", title.split()[-1], "ratio"])

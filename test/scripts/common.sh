@@ -9,11 +9,14 @@ PG_CONFIG=${PG_CONFIG:-pg_config}
 system_bindir=$("$PG_CONFIG" --bindir)
 stage=${EQL_STAGE:-/tmp/eql-$(id -u)-$(echo "$PWD $system_bindir" | cksum | cut -d' ' -f1)}
 bindir=$stage/install$system_bindir
-pgxs_tests=$(dirname "$("$PG_CONFIG" --pgxs)")/../test
 
 die() {
 	echo "${0##*/}: $*" >&2
 	exit 1
+}
+
+extension_version() {
+	sed -n "s/^default_version = '\(.*\)'/\1/p" eql.control
 }
 
 # Runs a command as the servers' user: the caller, or nobody in place of root, whom PostgreSQL refuses.
