@@ -31,12 +31,23 @@ typedef struct EqlChainStep
 	int again;      /* where a new attempt starts when one first passes this step, or -1 */
 } EqlChainStep;
 
+/*
+ * How many of a counted source's oldest and newest events are read. Those between are forgotten,
+ * and EQL_OP_COUNTED leaves them out, so that a run of any length fits in bounded memory.
+ */
+typedef struct EqlChainKept
+{
+	int oldest; /* EQL_CHAIN_UNBOUNDED for all */
+	int newest;
+} EqlChainKept;
+
 /* At least one step needs an event or a silence; so does each run of steps that is repeated. */
 typedef struct EqlChain
 {
 	bool strict;     /* an attempt dies at an event that it cannot use */
 	bool each_event; /* strict only: each event is also offered to a fresh attempt */
 	EQL_VECTOR(EqlChainStep) steps;
+	EqlChainKept kept[EQL_MAX_SOURCES];
 } EqlChain;
 
 #endif

@@ -5,7 +5,6 @@
  * Parentheses only mark what EVERY repeats, so a chain is flattened as it is read. A lone stream is
  * read as a chain too, and told apart afterwards by having used none of a chain's syntax.
  */
-#include "lang/plan_chain.h"
 #include "lang/sequences/script.h"
 #include "lang/suggest.h"
 #include "lang/typing.h"
@@ -387,6 +386,7 @@ eql_script_parse_input(EqlScript *script, EqlQuery *query)
 				   .chain = EQL_NEW(script->heap, EqlChain)};
 	int offset = eql_peek(input.parser, 0)->offset;
 
+	script->chain = input.chain;
 	parse_items(&input);
 	if (input.is_chain)
 		lower_chain(&input, offset);

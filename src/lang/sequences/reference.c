@@ -106,9 +106,24 @@ events_needed(Reference reference)
 	return reference.position < 0 ? -reference.position : reference.position + 1;
 }
 
+static void
+keep_event(const EqlScriptScope *scope, EqlOp op, Reference reference)
+{
+	EqlChainKept *kept = &scope->script->chain->kept[reference.source];
+	int needed = events_needed(reference);
+
+	if (op == EQL_OP_COLLECTED)
+		kept->oldest = EQL_CHAIN_UNBOUNDED;
+	else if (reference.position >= 0)
+		kept->oldest = EQL_MAX(kept->oldest, needed);
+	else /* the event under test has room of its own */
+		kept->newest = EQL_MAX(kept->newest, needed - (reference.source == scope->own));
+}
+
 static const EqlExpr *
 read_source(const EqlScriptScope *scope, EqlOp op, EqlType type, Reference reference, int column)
 {
+	keep_event(scope, op, reference);
 	return eql_expr(scope->script->heap,
 					(EqlExpr){.op = op,
 							  .type = type,
@@ -152,8 +167,9 @@ read_column(const EqlScriptScope *scope, Reference reference, int column)
 		return read_source(scope, EQL_OP_COLLECTED, (EqlType) (type | EQL_TYPE_ARRAY), reference,
 						   column);
 	}
-	if (source->counted && reference.position != -1)
-		return read_source(scope, EQL_OP_NTH, type, reference, column);
+	if (source->counted)
+		return read_source(scope, reference.position == -1 ? EQL_OP_COLUMN : EQL_OP_NTH, type,
+						   reference, column);
 	if (events_needed(reference) > 1)
 		return eql_null_constant(heap, type);
 

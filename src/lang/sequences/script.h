@@ -9,6 +9,7 @@
 #define EQL_SCRIPT_H
 
 #include "lang/compiler.h"
+#include "lang/plan_chain.h"
 
 /* A stream that the script writes, or a sink that it may write. */
 typedef struct EqlTarget
@@ -26,6 +27,7 @@ typedef struct EqlScript
 	EqlHost *host;
 	EqlParser parser;
 	EqlBlock *block; /* that takes the next query, or NULL */
+	EqlChain *chain; /* of the query that is being compiled */
 	EQL_VECTOR(EqlTarget *) targets;
 } EqlScript;
 

@@ -1,0 +1,219 @@
+/*
+ * chain_build.c
+ *	  Builds the matcher for a chain: its code, its ports, and the shape of an attempt.
+ */
+#include "engine/match/chain.h"
+
+static void
+stop_chain(void *context, void *state)
+{
+	EqlChainMatcher *chain = context;
+	EqlChainState *held = state;
+
+	EQL_LIST_EACH(EqlAttempt, attempt, link, &held->attempts)
+		eql_attempt_free(chain, held, attempt);
+	for (int source = 0; !chain->strict && source < chain->nsides; source++)
+		eql_index_clear(chain->heap, &held->indexes[source],
+						chain->sides[source].match.match_key.count);
+}
+
+static bool
+is_idle(void *context, const void *state)
+{
+	const EqlChainState *held = state;
+
+	(void) context;
+	return held->attempts.first == NULL && !held->opened;
+}
+
+static const EqlPartMethods methods = {eql_chain_start, stop_chain, is_idle, eql_chain_transfer};
+
+/* Whether the expression reads more of a counted source than its newest event. */
+static bool
+reads_history(const EqlExpr *expr, int source)
+{
+	if (!(expr->sources & EQL_BIT(source)))
+		return false;
+	for (int i = 0; i < expr->nargs; i++)
+		if (reads_history(expr->args[i], source))
+			return true;
+	return expr->op == EQL_OP_NTH || expr->op == EQL_OP_COUNTED;
+}
+
+static void
+build_filter(EqlChainMatcher *chain, EqlSide *side)
+{
+	EqlRunner *runner = chain->runner;
+	const EqlExpr *filter = runner->query->sources.items[side->source].filter;
+	uint64_t earlier = EQL_BIT(chain->steps[side->step].sides->source) - 1;
+	EqlExprs parts = {0};
+	EqlExprs history = {0};
+	EqlExprs others = {0};
+
+	eql_expr_split(chain->heap, filter, &parts);
+	EQL_EACH(part, parts)
+	{
+		EqlExprs *list = reads_history(*part, side->source) ? &history : &others;
+
+		EQL_PUSH(chain->heap, *list, *part);
+	}
+	side->match = eql_correlate(runner, eql_expr_join(chain->heap, &others), side->source,
+								chain->strict ? 0 : earlier);
+	side->history = eql_code(runner, eql_expr_join(chain->heap, &history));
+	side->reads = filter ? filter->sources & ~EQL_BIT(side->source) : 0;
+	side->tests = side->history || side->match.rest;
+}
+
+static void
+build_side(EqlChainMatcher *chain, int step, const EqlChainSide *plan)
+{
+	EqlRunner *runner = chain->runner;
+	EqlSide *side = &chain->sides[plan->source];
+	EqlChainKept kept = runner->query->chain->kept[plan->source];
+	int64_t kept_in_all = (int64_t) kept.oldest + EQL_MAX(kept.newest, 1);
+
+	*side = (EqlSide){.source = plan->source,
+					  .step = step,
+					  .counted = runner->query->sources.items[plan->source].counted,
+					  .negated = plan->negated,
+					  .silence = plan->silence,
+					  .kept_oldest = kept.oldest,
+					  .kept = (int) EQL_MIN(kept_in_all, INT32_MAX)};
+	if (side->silence)
+		side->lane = eql_lane(runner, EQL_PHASE_TIMER, eql_chain_wake, chain);
+	if (side->counted)
+		chain->counted_sources |= EQL_BIT(side->source);
+	if (!side->negated)
+		chain->plain_sources |= EQL_BIT(side->source);
+	build_filter(chain, side);
+}
+
+static void
+build_step(EqlChainMatcher *chain, int number, const EqlChainStep *plan)
+{
+	EqlStep *step = &chain->steps[number];
+
+	*step = (EqlStep){.sides = &chain->sides[plan->sides[0].source],
+					  .nsides = plan->nsides,
+					  .either = plan->either,
+					  .compound = plan->nsides > 1 || plan->sides[0].negated,
+					  .least = plan->least,
+					  .most = plan->most == EQL_CHAIN_UNBOUNDED ? INT64_MAX : plan->most,
+					  .lifetime = EQL_NEVER};
+	for (int i = 0; i < plan->nsides; i++)
+	{
+		const EqlChainSide *side = &plan->sides[i];
+
+		build_side(chain, number, side);
+		step->sources |= EQL_BIT(side->source);
+		step->silent |= (side->silence != 0) << i;
+		step->needed |= (side->silence != 0 || !side->negated) << i;
+		step->lingers |= side->negated && side->silence == 0 && number < chain->restarts;
+	}
+	if (plan->within != EQL_NEVER)
+	{
+		step->lifetime = plan->within + EQL_MILLISECOND;
+		step->lane = number > 0 && step[-1].lifetime == step->lifetime
+						 ? step[-1].lane
+						 : eql_lane(chain->runner, EQL_PHASE_TIMER, eql_chain_wake, chain);
+	}
+	chain->timed |= step->lane || step->silent;
+}
+
+/* Works out, from the last step back, what an attempt passes without an event. */
+static void
+link_steps(EqlChainMatcher *chain, const EqlChain *plan)
+{
+	int again = -1;
+
+	chain->steps[chain->nsteps].arrival_front = chain->nsteps;
+	for (int number = chain->nsteps - 1; number >= 0; number--)
+	{
+		EqlStep *step = &chain->steps[number];
+
+		again = EQL_MAX(again, plan->steps.items[number].again);
+		if (step->least > 0)
+		{
+			step->arrival_front = number;
+			step->arrival_waits = EQL_BIT(number);
+			step->again = again;
+			again = -1;
+		}
+		else
+		{
+			step->arrival_front = step[1].arrival_front;
+			step->arrival_waits =
+				step[1].arrival_waits ? step[1].arrival_waits | EQL_BIT(number) : 0;
+		}
+	}
+}
+
+static void
+listen_to_sides(EqlChainMatcher *chain)
+{
+	EqlRunner *runner = chain->runner;
+	EqlChainPort *ports = EQL_NEW_ARRAY(chain->heap, EqlChainPort, chain->nsides);
+
+	for (int source = 0; source < chain->nsides; source++)
+	{
+		ports[source].chain = chain;
+		for (int other = 0; other < chain->nsides; other++)
+			if (runner->layouts[other] == runner->layouts[source])
+				ports[source].sources |= EQL_BIT(other);
+		eql_listen(runner, source, chain->sides[source].match.filter,
+				   chain->strict ? eql_chain_receive_sequence : eql_chain_receive_pattern,
+				   &ports[source]);
+		if (chain->strict)
+			eql_listen_to_all(runner, source);
+	}
+}
+
+static void
+lay_out_attempt(EqlChainMatcher *chain)
+{
+	size_t size = sizeof(EqlAttempt) + (chain->timed ? sizeof(EqlAttemptClock) : 0);
+
+	for (EqlSide *side = chain->sides; side < chain->sides + chain->nsides; side++)
+	{
+		side->width = eql_width(chain->runner->layouts[side->source]);
+		side->events = size;
+		if (!side->negated)
+			size += side->counted ? sizeof(EqlRun) : sizeof(EqlValue) * (size_t) side->width;
+		side->member = size;
+		if (!chain->strict)
+			size += sizeof(EqlMember);
+	}
+	chain->attempt_size = size;
+}
+
+void
+eql_build_chain(EqlRunner *runner)
+{
+	const EqlChain *plan = runner->query->chain;
+	EqlChainMatcher *chain = EQL_NEW(runner->heap, EqlChainMatcher);
+
+	*chain = (EqlChainMatcher){
+		.runner = runner,
+		.frame = &runner->frame,
+		.heap = runner->heap,
+		.strict = plan->strict,
+		.each_event = plan->each_event,
+		.nsteps = plan->steps.count,
+		.steps = EQL_NEW_ARRAY(runner->heap, EqlStep, plan->steps.count + 1),
+		.nsides = runner->query->sources.count,
+		.sides = EQL_NEW_ARRAY(runner->heap, EqlSide, runner->query->sources.count),
+	};
+	for (int number = 0; number < chain->nsteps; number++)
+		if (plan->steps.items[number].again == 0)
+			chain->restarts = number + 1;
+	for (int number = 0; number < chain->nsteps; number++)
+		build_step(chain, number, &plan->steps.items[number]);
+	link_steps(chain, plan);
+	chain->opens_late = chain->each_event || (chain->steps->least > 0 && !chain->steps->silent);
+	listen_to_sides(chain);
+	lay_out_attempt(chain);
+
+	size_t indexes = chain->strict ? 0 : sizeof(EqlIndex) * (size_t) chain->nsides;
+
+	chain->state = eql_add_part(runner, &methods, chain, sizeof(EqlChainState) + indexes);
+}
