@@ -14,6 +14,16 @@
 #include "varatt.h"
 #endif
 
+#if PG_VERSION_NUM < 160000
+/* For relations only. */
+#define object_ownercheck(class, object, role) pg_class_ownercheck(object, role)
+#define eql_insert_index_tuples(info, slot, state)                                                 \
+	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL)
+#else
+#define eql_insert_index_tuples(info, slot, state)                                                 \
+	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL, false)
+#endif
+
 /* Declares an SQL function. On 15, PG_FUNCTION_INFO_V1 alone would leave it hidden. */
 #define EQL_FUNCTION(name)                                                                         \
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                               \

@@ -24,6 +24,9 @@ extern List *eql_results_prepare(const EqlDefinition *definition, const EqlPlan 
  */
 extern void eql_results_end(const EqlDefinition *definition, bool drop);
 
+/* The name of a result table that this session has locked against the workers, or NULL. */
+extern const char *eql_results_locked_here(void);
+
 typedef struct EqlWriter EqlWriter;
 
 /*

@@ -1,0 +1,317 @@
+/*
+ * target.c
+ *	  Writing to one result table.
+ *
+ * A table with no more than indexes and CHECK constraints is written directly, many rows at a time.
+ * Whatever else a user may add (triggers, defaults, other types, partitions, policies) is left to
+ *an INSERT statement, which reads the rows from a tuple store.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "commands/sequence.h"
+#include "commands/trigger.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/array.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/rls.h"
+#include "utils/tuplestore.h"
+
+#include "pg/compat.h"
+#include "pg/convert.h"
+#include "pg/results/columns.h"
+#include "pg/results/target.h"
+#include "pg/sql.h"
+
+#define ROWS_AT_ONCE 256
+#define ROWS_NAME "eql_rows"
+
+static bool
+try_lock(Oid table)
+{
+	if (!ConditionalLockRelationOid(table, RowExclusiveLock))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("another session has locked the table"));
+	return get_rel_name(table) != NULL;
+}
+
+void
+eql_target_lock(EqlTarget *target, int output)
+{
+	if (try_lock(target->table))
+		return;
+
+	/* eql_resume() may have made it again. */
+	const EqlDefinition *current = eql_definition_by_id(target->definition->id);
+
+	target->table = current ? list_nth_oid(current->results, output) : InvalidOid;
+	target->sequence = InvalidOid;
+	if (!OidIsValid(target->table) || !try_lock(target->table))
+	{
+		target->table = list_nth_oid(target->definition->results, output);
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("result table of rule \"%s\" was dropped", target->definition->name),
+				errhint("eql_resume() makes it again."));
+	}
+}
+
+/* Runs a statement with one argument, as the current user. SPI must be connected. */
+static void
+execute(const char *statement, Oid type, Datum value)
+{
+	int status = SPI_execute_with_args(statement, 1, &type, &value, NULL, false, 0);
+
+	if (status < 0)
+		elog(ERROR, "could not run \"%s\": %s", statement, SPI_result_code_string(status));
+}
+
+/* The highest seq in the table, which a user may have filled or made anew. Finds its sequence. */
+static int64
+highest_seq(const EqlTarget *target, Oid *sequence)
+{
+	const char *name = eql_qualified_name(target->table);
+	bool isnull;
+
+	SPI_connect();
+	execute(psprintf("SELECT pg_catalog.max(" EQL_SEQ_COLUMN ")::pg_catalog.int8,"
+					 " pg_catalog.pg_get_serial_sequence($1, '" EQL_SEQ_COLUMN
+					 "')::pg_catalog.regclass"
+					 " FROM %s",
+					 name),
+			TEXTOID, CStringGetTextDatum(name));
+
+	Datum highest = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull);
+	int64 result = isnull ? 0 : DatumGetInt64(highest);
+	Datum found = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 2, &isnull);
+
+	*sequence = isnull ? InvalidOid : DatumGetObjectId(found);
+	SPI_finish();
+	return result;
+}
+
+/* One worker writes a table, so it can take a whole run of numbers by setting the sequence. */
+void
+eql_target_number(EqlTarget *target, List *rows)
+{
+	Oid sequence = target->sequence;
+	int64 last = OidIsValid(sequence) ? 0 : highest_seq(target, &sequence);
+	ListCell *cell;
+
+	if (OidIsValid(sequence))
+	{
+		int64 next = nextval_internal(sequence, false);
+
+		last = Max(last, next - 1);
+		DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence),
+							Int64GetDatum(last + list_length(rows)));
+	}
+	target->sequence = sequence;
+	foreach(cell, rows)
+		((EqlHeldRow *) lfirst(cell))->seq = ++last;
+}
+
+/* In the order of eql_result_columns(). */
+static void
+convert_row(const EqlTarget *target, const EqlHeldRow *row, Datum *values, bool *isnull)
+{
+	int count = 0;
+
+	values[count++] = Int64GetDatum(row->seq);
+	values[count++] = TimestampTzGetDatum(eql_time_to_timestamp(row->at));
+	if (eql_shares_tables(target->definition))
+		values[count++] = CStringGetTextDatum(target->definition->name);
+	memset(isnull, false, count);
+	eql_row_to_sql(row->shape, row->values, values + count, isnull + count);
+	if (target->definition->mode == EQL_MODE_LATEST)
+	{
+		count += row->shape->ncolumns;
+		values[count] = UUIDPGetDatum(&row->key);
+		isnull[count] = false;
+	}
+}
+
+/* Whether the table has just these columns, and nothing that takes a statement to honour. */
+static bool
+is_plain(Relation table, TupleDesc columns)
+{
+	TupleDesc actual = RelationGetDescr(table);
+
+	if (table->rd_rel->relkind != RELKIND_RELATION || table->rd_rel->relispartition ||
+		table->rd_rel->relrowsecurity || table->trigdesc != NULL || table->rd_rules != NULL ||
+		actual->natts != columns->natts ||
+		pg_class_aclcheck(RelationGetRelid(table), GetUserId(), ACL_INSERT) != ACLCHECK_OK)
+		return false;
+	for (int i = 0; i < actual->natts; i++)
+	{
+		Form_pg_attribute has = TupleDescAttr(actual, i);
+		Form_pg_attribute wanted = TupleDescAttr(columns, i);
+
+		if (has->atttypid != wanted->atttypid || has->atttypmod != -1 || has->attgenerated ||
+			strcmp(NameStr(has->attname), NameStr(wanted->attname)) != 0)
+			return false;
+	}
+	return true;
+}
+
+static void
+store_directly(const EqlTarget *target, Relation table, List *rows, int from, int to)
+{
+	EState *state = CreateExecutorState();
+	MemoryContext caller = MemoryContextSwitchTo(state->es_query_cxt);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "eql result rows", ALLOCSET_DEFAULT_SIZES);
+	ResultRelInfo *info = makeNode(ResultRelInfo);
+	TupleTableSlot *slots[ROWS_AT_ONCE];
+
+	InitResultRelInfo(info, table, 0, NULL, 0);
+	ExecOpenIndices(info, false);
+	for (int i = 0; i < Min(to - from, ROWS_AT_ONCE); i++)
+		slots[i] = table_slot_create(table, &state->es_tupleTable);
+
+	MemoryContextSwitchTo(scratch);
+	for (int count; (count = Min(to - from, ROWS_AT_ONCE)) > 0; from += count)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < count; i++)
+		{
+			ExecClearTuple(slots[i]);
+			convert_row(target, list_nth(rows, from + i), slots[i]->tts_values,
+						slots[i]->tts_isnull);
+			ExecStoreVirtualTuple(slots[i]);
+			if (RelationGetDescr(table)->constr != NULL)
+				ExecConstraints(info, slots[i], state);
+		}
+		table_multi_insert(table, slots, count, GetCurrentCommandId(true), 0, NULL);
+		for (int i = 0; i < count; i++)
+			(void) eql_insert_index_tuples(info, slots[i], state);
+		ResetPerTupleExprContext(state);
+		MemoryContextReset(scratch);
+	}
+
+	MemoryContextSwitchTo(caller);
+	ExecResetTupleTable(state->es_tupleTable, false);
+	ExecCloseIndices(info);
+	FreeExecutorState(state);
+	CommandCounterIncrement();
+}
+
+static char *
+insert_statement(const EqlTarget *target, TupleDesc columns)
+{
+	StringInfoData statement;
+
+	initStringInfo(&statement);
+	appendStringInfo(&statement, "INSERT INTO %s (", eql_qualified_name(target->table));
+	for (int i = 0; i < columns->natts; i++)
+		appendStringInfo(&statement, "%s%s", i > 0 ? ", " : "",
+						 quote_identifier(NameStr(TupleDescAttr(columns, i)->attname)));
+	appendStringInfoString(&statement, ") OVERRIDING SYSTEM VALUE TABLE " ROWS_NAME);
+	if (target->definition->mode != EQL_MODE_LATEST)
+		return statement.data;
+
+	appendStringInfoString(&statement, " ON CONFLICT (" EQL_KEY_COLUMN ") DO UPDATE SET ");
+	for (int i = 0; i < columns->natts - 1; i++)
+	{
+		const char *name = quote_identifier(NameStr(TupleDescAttr(columns, i)->attname));
+
+		appendStringInfo(&statement, "%s%s = excluded.%s", i > 0 ? ", " : "", name, name);
+	}
+	return statement.data;
+}
+
+/* The worker commits as a superuser, so no trigger of the table's may be left until then. */
+static void
+defer_nothing(void)
+{
+	AfterTriggerSetState(&(ConstraintsSetStmt){.type = T_ConstraintsSetStmt, .deferred = false});
+}
+
+static void
+store_by_statement(const EqlTarget *target, TupleDesc columns, List *rows, int from, int to)
+{
+	SPI_connect();
+
+	Datum *values = palloc(sizeof(Datum) * columns->natts);
+	bool *isnull = palloc(sizeof(bool) * columns->natts);
+	EphemeralNamedRelationData source = {
+		.md = {.name = ROWS_NAME, .tupdesc = columns, .enrtuples = to - from},
+		.reldata = tuplestore_begin_heap(false, false, MAX_KILOBYTES),
+	};
+
+	for (int i = from; i < to; i++)
+	{
+		convert_row(target, list_nth(rows, i), values, isnull);
+		tuplestore_putvalues(source.reldata, columns, values, isnull);
+	}
+	SPI_register_relation(&source);
+	defer_nothing();
+	SPI_execute(insert_statement(target, columns), false, 0);
+	tuplestore_end(source.reldata);
+	SPI_finish();
+}
+
+void
+eql_target_store(const EqlTarget *target, List *rows, int from, int to)
+{
+	Relation table = table_open(target->table, RowExclusiveLock);
+	TupleDesc columns = eql_result_columns(target->definition, target->output);
+
+	if (target->definition->mode == EQL_MODE_APPEND && is_plain(table, columns))
+		store_directly(target, table, rows, from, to);
+	else
+		store_by_statement(target, columns, rows, from, to);
+	table_close(table, NoLock);
+}
+
+void
+eql_target_remove(const EqlTarget *target, List *rows)
+{
+	ListCell *cell;
+
+	SPI_connect();
+
+	ArrayBuildState *keys = initArrayResult(UUIDOID, CurrentMemoryContext, false);
+
+	foreach(cell, rows)
+		accumArrayResult(keys, UUIDPGetDatum(&((EqlHeldRow *) lfirst(cell))->key), false, UUIDOID,
+						 CurrentMemoryContext);
+	defer_nothing();
+	execute(psprintf("DELETE FROM %s WHERE " EQL_KEY_COLUMN " OPERATOR(pg_catalog.=) ANY ($1)",
+					 eql_qualified_name(target->table)),
+			UUIDARRAYOID, makeArrayResult(keys, CurrentMemoryContext));
+	SPI_finish();
+}
+
+uint64
+eql_target_delete(const EqlTarget *target, EqlTime before, int limit)
+{
+	SPI_connect();
+
+	const char *name = eql_qualified_name(target->table);
+	const char *own = eql_shares_tables(target->definition)
+						  ? psprintf("AND " EQL_INSTANCE_COLUMN " OPERATOR(pg_catalog.=) %s",
+									 quote_literal_cstr(target->definition->name))
+						  : "";
+
+	defer_nothing();
+	execute(psprintf("DELETE FROM %s WHERE " EQL_SEQ_COLUMN " OPERATOR(pg_catalog.=) ANY (ARRAY("
+					 "SELECT " EQL_SEQ_COLUMN " FROM %s"
+					 " WHERE " EQL_TIME_COLUMN " OPERATOR(pg_catalog.<) $1 %s"
+					 " ORDER BY " EQL_TIME_COLUMN " LIMIT %d))",
+					 name, name, own, limit),
+			TIMESTAMPTZOID, TimestampTzGetDatum(eql_time_to_timestamp(before)));
+
+	uint64 deleted = SPI_processed;
+
+	SPI_finish();
+	return deleted;
+}
