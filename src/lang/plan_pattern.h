@@ -2,9 +2,9 @@
  * plan_pattern.h
  *	  The operator tree of an EQL pattern, for a query whose matcher is EQL_MATCH_PATTERN.
  *
- * Each event atom, tagged or not, is one source of the query, numbered from left to right. Its
- * filter may read its own event and the atoms before it; one that is not bound reads as NULL. The
- * sources have no windows. A tree is at most EQL_MAX_DEPTH deep.
+ * Each event atom is one source of the query, numbered from left to right, with no window. Only an
+ * atom whose source has a name can be read from outside its own filter. One that is not bound reads
+ * as an event of NULLs, so EQL_OP_BOUND has no use here. A tree is at most EQL_MAX_DEPTH deep.
  */
 #ifndef EQL_PLAN_PATTERN_H
 #define EQL_PLAN_PATTERN_H
