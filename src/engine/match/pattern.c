@@ -60,7 +60,7 @@ has_operand_on(const Node *node, EqlInstance *instance)
 EQL_INLINE void
 unbind(const EqlPatternMatcher *matcher, uint64_t sources)
 {
-	EQL_EACH_SOURCE(source, sources)
+	EQL_EACH_BIT(source, sources)
 		matcher->runner->frame.sources[source] = eql_null_row;
 }
 
@@ -68,7 +68,7 @@ unbind(const EqlPatternMatcher *matcher, uint64_t sources)
 EQL_INLINE void
 pack(const EqlPatternMatcher *matcher, uint64_t sources, EqlValue *into)
 {
-	EQL_EACH_SOURCE(source, sources)
+	EQL_EACH_BIT(source, sources)
 	{
 		eql_copy_values(into, matcher->runner->frame.sources[source], matcher->widths[source]);
 		into += matcher->widths[source];
@@ -78,7 +78,7 @@ pack(const EqlPatternMatcher *matcher, uint64_t sources, EqlValue *into)
 EQL_INLINE void
 bind(const EqlPatternMatcher *matcher, uint64_t sources, const EqlValue *packed)
 {
-	EQL_EACH_SOURCE(source, sources)
+	EQL_EACH_BIT(source, sources)
 	{
 		matcher->runner->frame.sources[source] = packed;
 		packed += matcher->widths[source];
@@ -193,10 +193,10 @@ repeat_after_match(const Node *every, EqlInstance *instance)
 	EqlFrame *frame = &every->matcher->runner->frame;
 	const EqlValue *match[EQL_MAX_SOURCES];
 
-	EQL_EACH_SOURCE(source, every->binds)
+	EQL_EACH_BIT(source, every->binds)
 		match[source] = frame->sources[source];
 	repeat(every, instance);
-	EQL_EACH_SOURCE(source, every->binds)
+	EQL_EACH_BIT(source, every->binds)
 		frame->sources[source] = match[source];
 }
 
@@ -549,7 +549,8 @@ eql_pattern_receive(void *context, const EqlValue *event, uint64_t passed)
 	int count = matcher->candidates.count;
 	int ordered = 1;
 
-	while (ordered < count && compare_candidates(&candidates[ordered - 1], &candidates[ordered]) < 0)
+	while (ordered < count &&
+		   compare_candidates(&candidates[ordered - 1], &candidates[ordered]) < 0)
 		ordered++;
 	if (ordered < count)
 		qsort(candidates, count, sizeof(EqlCandidate), compare_candidates);

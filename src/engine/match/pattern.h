@@ -125,7 +125,7 @@ struct EqlPatternMatcher
 };
 
 /* Declares name as each source of a set in turn, from the lowest. */
-#define EQL_EACH_SOURCE(name, set)                                                                 \
+#define EQL_EACH_BIT(name, set)                                                                    \
 	for (uint64_t name##_left = (set), name;                                                       \
 		 name##_left && (name = __builtin_ctzll(name##_left), true);                               \
 		 name##_left &= name##_left - 1)

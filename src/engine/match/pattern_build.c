@@ -148,7 +148,7 @@ packed_width(const EqlPatternMatcher *matcher, uint64_t sources)
 {
 	int width = 0;
 
-	EQL_EACH_SOURCE(source, sources)
+	EQL_EACH_BIT(source, sources)
 		width += matcher->widths[source];
 	return width;
 }

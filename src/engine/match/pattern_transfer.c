@@ -21,7 +21,7 @@ static void
 transfer_events(EqlArchive *archive, const EqlPatternMatcher *matcher, uint64_t sources,
 				EqlValue *packed)
 {
-	EQL_EACH_SOURCE(source, sources)
+	EQL_EACH_BIT(source, sources)
 	{
 		eql_transfer_event(archive, matcher->runner->layouts[source], packed);
 		packed += matcher->widths[source];
