@@ -72,6 +72,10 @@ typedef struct EqlHostMethods
 	 * it is missing, JSON null, or of another kind; but a string that spells a number is a float.
 	 */
 	EqlDatum (*read_json)(EqlHost *host, EqlText json, const EqlText *key, EqlType as);
+
+	/* A JSON object of these members, none an array. A NULL value becomes JSON null. */
+	EqlText (*write_json)(EqlHost *host, int count, const EqlText *keys, const EqlType *types,
+						  const EqlDatum *values);
 } EqlHostMethods;
 
 typedef struct EqlTrap

@@ -82,7 +82,8 @@ typedef struct EqlAlarmText
 typedef struct EqlCompileOptions
 {
 	EqlCatalog *catalog;
-	bool instantiate; /* with these params */
+	bool local_declarations; /* the text's hide the catalog's, where they differ */
+	bool instantiate;        /* with these params */
 	int nparams;
 	const EqlParam *params;
 	const char *category;

@@ -90,6 +90,7 @@ typedef enum EqlOp
 	 */
 	EQL_OP_CAST,
 	EQL_OP_JSON_MEMBER, /* (json, text key) as the expression's type; see read_json in host.h */
+	EQL_OP_JSON_OBJECT, /* (text key, value, ...); never NULL; see write_json in host.h */
 
 	/* Text. Lengths and positions count characters. */
 	EQL_OP_LENGTH,

@@ -73,7 +73,8 @@ typedef struct EqlAlarm
 typedef struct EqlTable
 {
 	const char *name;
-	bool inherited; /* eql_rule_inherit() fills it from a table of the same name and shape */
+	bool inherited;     /* eql_rule_inherit() fills it from a table of the same name and shape */
+	EqlExprs only_keys; /* if there are any, it inherits just the rows under these constants */
 	int nkeys;
 	const EqlType *key_types;
 	const EqlStream *row;
