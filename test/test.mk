@@ -73,7 +73,7 @@ installcheck:
 	@EQL_INSTALLED=1 JOBS=1 test/scripts/run-tests $(call chosen,$(SQL_TESTS))
 
 server: stage
-	@test/scripts/server start
+	@test/scripts/server start >build/server.env && cat build/server.env
 
 server-stop:
 	@test/scripts/server stop
@@ -88,11 +88,14 @@ build/bench/engine: $(patsubst %.c,$(OBJDIR)/%.o,$(CORE_SOURCES) $(wildcard test
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(EQL_LIBS)
 
-run-bench: build/bench/engine
-	@test/bench/bench.py $(BENCH_FLAGS) $(T)
+# The system's Python, for which the packages are installed. PGXS has a PYTHON of its own.
+BENCH_PYTHON ?= /usr/bin/python3
+
+run-bench: build/bench/engine stage
+	@$(BENCH_PYTHON) test/bench/bench.py $(BENCH_FLAGS) $(T)
 
 bench-alone: build/bench/engine
-	@test/bench/bench.py --alone $(BENCH_FLAGS) $(T)
+	@$(BENCH_PYTHON) test/bench/bench.py --alone $(BENCH_FLAGS) $(T)
 
 run-demo: stage
 	@test/demo/run

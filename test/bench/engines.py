@@ -51,7 +51,6 @@ class Engines:
     rounds: int
     wrapper: str
     chunk_rows: int
-    with_peers: bool
 
     def drive(self, command: list[str], workload: Workload, engine: str, text: str) -> Run:
         files = [INPUTS[workload.input].path(), workload.rule_file(engine, text)]
@@ -74,12 +73,11 @@ class Engines:
         runs = [self.drive(command, workload, peer, form) for form in workload.esper + workload.siddhi]
         return min(runs, key=lambda run: run.seconds)
 
-    def alone(self, workloads: list[Workload]) -> list[Table]:
+    def alone(self, workloads: list[Workload]) -> None:
         table = Table("Engine only", ["workload", "rows", "million events/s", "ns an event", "state, kB"])
         for workload in workloads:
             run = self.ours(workload)
             table.add(workload.name, f"{run.rows:,}", run.rate, 1000 / run.rate, run.bytes / 1000)
-        return [table]
 
     def scaling(self, workloads: list[Workload]) -> Table:
         table = Table("Engine only: cost of an event as a rule grows", ["workload", "ns", "against", "ns", "ratio"])
@@ -88,9 +86,7 @@ class Engines:
             table.add(workload.name, cost, workload.against, base, times(cost / base))
         return table
 
-    def measure(self, workloads: list[Workload]) -> list[Table]:
-        if not self.with_peers:
-            return self.alone(workloads)
+    def compare(self, workloads: list[Workload]) -> list[Table]:
         tables, held = [], []
         bars: list[Bar] = []
         for suite, title in SUITES.items():

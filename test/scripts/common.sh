@@ -37,6 +37,11 @@ forget_connection() {
 	done
 }
 
+# control_server DATA ACTION. A session of its own keeps the terminal's Ctrl-C from the server.
+control_server() {
+	(cd / && unprivileged setsid -w "$bindir/pg_ctl" "$2" -s -m immediate -D "$1" -l "$1/server.log")
+}
+
 # start_server NAME [SETTING...]: a new cluster in $stage/run/NAME, which listens only on a socket
 # in that private folder. Points the PG* variables and PATH at it.
 start_server() {
@@ -49,9 +54,7 @@ start_server() {
 		"shared_preload_libraries = 'eql'" "max_prepared_transactions = 10" \
 		"max_worker_processes = 16" "fsync = off" "timezone = 'UTC'" "$@" |
 		unprivileged tee -a "$data/postgresql.conf" >/dev/null
-	# A session of its own keeps the terminal's Ctrl-C from the server.
-	(cd / && unprivileged setsid -w "$bindir/pg_ctl" start -s -D "$data" -l "$data/server.log") ||
-		die "the server did not start: $(cat "$data/server.log")"
+	control_server "$data" start || die "the server did not start: $(cat "$data/server.log")"
 	export PGHOST=$data PGPORT=5432 PGUSER=postgres PGDATABASE=postgres PATH=$bindir:$PATH
 }
 
@@ -59,7 +62,7 @@ start_server() {
 stop_server() {
 	local data=$stage/run/$1
 	if [ -f "$data/postmaster.pid" ]; then
-		(cd / && unprivileged "$bindir/pg_ctl" stop -s -m immediate -D "$data") || true
+		control_server "$data" stop || true
 	fi
 	rm -rf "$data"
 }

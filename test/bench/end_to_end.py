@@ -1,0 +1,290 @@
+"""End to end: through SQL, the journal, the workers and the result tables, with fsync on."""
+
+import json
+import re
+import select
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from statistics import median, quantiles
+
+from inputs import INPUTS, START, cached
+from report import Table, figure, times
+from server import Server, new_server, timed
+from workloads import WORKLOADS
+
+# Far enough back that the event clock, which never passes the arrival clock, is not held up.
+PAST = START - 3650 * 86_400_000
+COLUMNS = "(ts, tag_id, value, quality, site_id, asset_id)"
+POINTS = 3_000_000
+EVENT_CLOCK = "clock => 'event', lateness => '0', idle => NULL"
+SLIDING = WORKLOADS["sliding"].eql
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A figure of ours, and the same of what it is compared with, if anything."""
+
+    measure: str
+    unit: str
+    ours: float
+    baseline: str = ""
+    theirs: float = 0
+
+    def score(self) -> float:
+        return self.ours / (self.theirs or 1)
+
+
+def timestamp(milliseconds: int) -> str:
+    return time.strftime("%F %T", time.gmtime(milliseconds // 1000)) + f".{milliseconds % 1000:03}+00"
+
+
+def copy_lines() -> Iterator[str]:
+    for at, _, _, *values in INPUTS["points"].events():
+        yield "\t".join([timestamp(int(at) - START + PAST), *map(str, values)])
+
+
+@cache
+def points() -> bytes:
+    return cached("points.copy", copy_lines).read_bytes()
+
+
+def load(server: Server, table: str = "eql.point") -> None:
+    server.copy(f"{table} {COLUMNS}", points())
+
+
+def bare_table(server: Server, name: str = "bare") -> str:
+    server.run(f"CREATE TABLE {name} (LIKE eql.point)")
+    return name
+
+
+def drain_rate(server: Server) -> float:
+    """The workers start on a COPY when it commits, so this is their rate alone."""
+    server.sync()
+    load(server)
+    return POINTS / timed(server.sync)
+
+
+def register_workload(server: Server, name: str, options: str = "") -> None:
+    """A few hundred to a transaction, which has room for only so many locks."""
+    rules = list(enumerate(WORKLOADS[name].rules(WORKLOADS[name].eql)))
+    for first in range(0, len(rules), 250):
+        with server.connection.transaction():
+            for n, rule in rules[first:first + 250]:
+                server.register(f"{name}_{n}", rule, options)
+
+
+def against_bare_copy(server: Server, measure: str, table: str = "eql.point") -> Sample:
+    bare = bare_table(server)
+    points()
+    server.sync()
+    theirs = timed(lambda: load(server, bare))
+    server.run(f"DROP TABLE {bare}; CHECKPOINT")
+    ours = timed(lambda: load(server, table)) + timed(server.sync)
+    return Sample(measure, "rows/s", POINTS / ours, "COPY into a bare table", POINTS / theirs)
+
+
+def copy_sliding(server: Server) -> Iterator[Sample]:
+    server.register("sliding", SLIDING)
+    yield against_bare_copy(server, "COPY to committed results, the sliding rule")
+
+
+def copy_all(server: Server) -> Iterator[Sample]:
+    workloads = [each for each in WORKLOADS.values() if each.suite == "esper"]
+    for workload in workloads:
+        register_workload(server, workload.name, EVENT_CLOCK)
+    sample = against_bare_copy(server, "COPY to committed results, all ten workloads on the event clock")
+    server.run("INSERT INTO eql.point (ts, tag_id, value) VALUES (%s, 'END', 50)", timestamp(PAST + 300_000))
+    server.sync()
+    for workload in workloads:
+        rows = server.run("SELECT sum(rows_out) FROM eql.rules WHERE split_part(name, '_', 1) = %s", workload.name)
+        if rows != workload.rows:
+            raise SystemExit(f"{workload.name} gave {rows} rows through the worker, not {workload.rows}")
+    yield sample
+
+
+def copy_attached(server: Server) -> Iterator[Sample]:
+    server.run("SELECT eql_attach(%s, 'Point')", bare_table(server, "attached"))
+    server.register("sliding", SLIDING)
+    yield against_bare_copy(server, "COPY into an attached table, the sliding rule", "attached")
+
+
+def single_inserts(server: Server) -> Iterator[Sample]:
+    def rate(table: str) -> float:
+        script = f"""\\set k random(1, 1000)
+            INSERT INTO {table} {COLUMNS} VALUES (now(), 'A' || :k || '.TEMP', random() * 100, 'GOOD', 'S', :k)"""
+        output = server.client(*"pgbench -n -c 8 -j 2 -T 5 -M prepared -f -".split(), stdin=script)
+        return float(re.findall(r"tps = ([\d.]+)", output)[0])
+
+    server.register("sliding", SLIDING)
+    server.sync()
+    theirs = rate(bare_table(server))
+    yield Sample("single-row INSERTs, 8 clients", "rows/s", rate("eql.point"), "a bare table", theirs)
+
+
+def emit_all(server: Server) -> Iterator[Sample]:
+    server.register("everything", "SELECT tag_id, value FROM Point")
+    ours = drain_rate(server)
+    server.run("CREATE TABLE twin (LIKE everything INCLUDING ALL)")
+    theirs = POINTS / timed(lambda: server.run("INSERT INTO twin SELECT * FROM everything"))
+    yield Sample("a rule that emits every event", "rows/s", ours, "INSERT … SELECT of its rows", theirs)
+
+
+def latency(server: Server) -> Iterator[Sample]:
+    """200 commits a second, each of 50 events and one match, beside a window that has to be saved."""
+    commits, interval = 4000, 0.005
+    server.register("sliding", SLIDING)
+    server.register("marks", "SELECT value FROM Point WHERE tag_id = 'A1'", "notify => 'marks'")
+    server.sync()
+    listener = server.connect()
+    listener.execute("LISTEN marks")
+    committed: list[float] = []
+    delays: list[float] = []
+    began = time.perf_counter()
+    while len(delays) < commits:
+        wait = began + len(committed) * interval - time.perf_counter() if len(committed) < commits else 30
+        if select.select([listener.fileno()], [], [], max(wait, 0))[0]:
+            received = time.perf_counter()
+            listener.pgconn.consume_input()
+            while notice := listener.pgconn.notifies():
+                delays.append((received - committed[int(json.loads(notice.extra)["data"]["value"])]) * 1000)
+        elif len(committed) < commits:
+            server.run("INSERT INTO eql.point (tag_id, asset_id, value) SELECT 'A' || k, k, CASE k WHEN 1 THEN %s"
+                       " ELSE 50 END FROM generate_series(1, 50) k", len(committed))
+            committed.append(time.perf_counter())
+        else:
+            raise SystemExit(f"only {len(delays)} of {commits} notifications came")
+    yield Sample("commit to NOTIFY at 10,000 events/s, median", "ms", median(delays))
+    yield Sample("commit to NOTIFY at 10,000 events/s, p99", "ms", quantiles(delays, n=100)[98])
+
+
+def many_rules(server: Server) -> Iterator[Sample]:
+    register_workload(server, "rules1000")
+    thousand = drain_rate(server)
+    server.run("SELECT count(eql_unregister(name)) FROM eql.rules")
+    seconds = timed(lambda: register_workload(server, "rules10000")) + timed(server.sync)
+    yield Sample("registering 10,000 rules", "s", seconds)
+    yield Sample("the workers on 10,000 rules", "events/s", drain_rate(server), "1,000 rules", thousand)
+
+
+def recovery(server: Server) -> Iterator[Sample]:
+    """The checkpoint leaves out PostgreSQL's own replay of the load."""
+    server.register("held", "SELECT asset_id, avg(value), max(value) FROM Point.win:time(1 day)"
+                            " GROUP BY asset_id HAVING count(*) = 10001")
+    insert = "INSERT INTO eql.point (asset_id, value) SELECT n % 1000, random() FROM generate_series(1, {}) n"
+    for _ in range(100):
+        server.run(insert.format(100_000))
+    server.sync()
+    server.run("CHECKPOINT")
+    seconds = timed(server.crash_and_restart) + timed(lambda: server.run(insert.format(1))) + timed(server.sync)
+    if server.run("SELECT count(*) FROM held") != 1:
+        raise SystemExit("the window did not survive the crash")
+    yield Sample("crash to the next result, 10 million events in a window", "s", seconds)
+
+
+def workers(server: Server) -> Iterator[Sample]:
+    def rate(count: int) -> float:
+        server.run(f"ALTER SYSTEM SET eql.workers = {count}")
+        server.crash_and_restart()
+        for name in ("sliding", "median", "absence", "batch", "followed", "join"):
+            register_workload(server, name, EVENT_CLOCK)
+        found = drain_rate(server)
+        server.run("SELECT count(eql_unregister(name, drop_results => true)) FROM eql.rules")
+        return found
+
+    yield Sample("a backlog for six rules, two workers", "events/s", rate(2), "one worker", rate(1))
+
+
+def backtest(server: Server) -> Iterator[Sample]:
+    load(server, bare_table(server))
+    server.run("VACUUM ANALYZE bare")
+    rule = ("SELECT tag_id, value, avg(value) AS mean, max(value) AS peak FROM Point.win:time(1 min)"
+            " GROUP BY tag_id HAVING avg(value) > 65.00001")
+    query = """SELECT count(peak) FROM (SELECT avg(value) OVER w AS mean, max(value) OVER w AS peak FROM bare
+        WINDOW w AS (PARTITION BY tag_id ORDER BY ts RANGE '59.999 s' PRECEDING)) AS rows WHERE mean > 65.00001"""
+    sources = json.dumps({"Point": "SELECT ts, tag_id, value FROM bare"})
+    counts = []
+    ours = timed(lambda: counts.append(server.run("SELECT count(*) FROM eql_backtest(%s, %s)", rule, sources)))
+    theirs = timed(lambda: counts.append(server.run(query)))
+    # SQL's frame also holds later rows of the same instant, which the doubled tags have.
+    if abs(counts[0] - counts[1]) > counts[1] / 1000:
+        raise SystemExit(f"the backtest gave {counts[0]} rows, and SQL {counts[1]}")
+    yield Sample("backtest of a sliding average and maximum", "rows/s", POINTS / ours, "SQL windows", POINTS / theirs)
+
+
+def notify_feed(server: Server) -> Iterator[Sample]:
+    def wait_for(rows: int) -> None:
+        deadline = time.monotonic() + 120
+        while server.rows_out() < rows:
+            if time.monotonic() > deadline:
+                raise SystemExit(f"only {server.rows_out()} of {rows} notifications became events")
+            time.sleep(0.005)
+
+    def send() -> None:
+        for _ in range(200):
+            server.run("SELECT count(pg_notify('feed', json_build_object('tag_id', 'T' || n, 'value', n)::text))"
+                       " FROM generate_series(1, 1000) n")
+        wait_for(200_000)
+
+    server.register("fed", "SELECT tag_id FROM Point", "mode => 'none'")
+    server.run("SELECT eql_listen('feed', 'Point')")
+    server.sync()
+    yield Sample("the NOTIFY feed, one event a payload", "events/s", 200_000 / timed(send))
+
+
+def against_plain_rule(server: Server, measure: str, plain: str, register: Callable[[], None]) -> Sample:
+    """100 readings from each of 10,000 assets; the workers' processor time."""
+    def cost() -> float:
+        server.sync()
+        before = server.worker_seconds()
+        server.run("""INSERT INTO eql.point (asset_id, tag_id, value)
+            SELECT 'A' || n % 10000, 'A' || n % 10000 || '.TEMP', n * 7919::bigint % 100003 / 1000.0
+            FROM generate_series(1, 1000000) n""")
+        server.sync()
+        return (server.worker_seconds() - before) * 1000
+
+    server.register("plain", plain)
+    theirs = cost()
+    server.run("SELECT eql_unregister('plain')")
+    register()
+    return Sample(measure, "ns an event", cost(), "the plain rule", theirs)
+
+
+def alarm(server: Server) -> Iterator[Sample]:
+    rule, options = "SELECT tag_id, value FROM Point", "key => 'tag_id', raise => 'value > 99.9', clear => 'value < 98'"
+    yield against_plain_rule(server, "an alarm over 10,000 keys", f"{rule} WHERE value > 99.9",
+                             lambda: server.register("hot", rule, options, "eql_alarm"))
+
+
+def category(server: Server) -> Iterator[Sample]:
+    server.run("""INSERT INTO eql.assets (asset_id, category, params)
+        SELECT 'A' || n, 'pump', '{"max_temp": 90}' FROM generate_series(0, 9999) n""")
+    select_mean = "SELECT avg(value) AS mean FROM Point.win:time(1 min)"
+    having = "HAVING count(*) > 20 AND avg(value) >"
+    yield against_plain_rule(
+        server, "a category of 10,000 assets", f"{select_mean} GROUP BY asset_id {having} 90",
+        lambda: server.register("pumps", f"{select_mean} {having} asset.max_temp", "category => 'pump'"))
+
+
+MEASURES = {
+    measure.__name__.replace("_", "-"): measure
+    for measure in (copy_sliding, copy_all, copy_attached, single_inserts, emit_all, latency, many_rules, recovery,
+                    workers, backtest, notify_feed, alarm, category)
+}
+
+
+def run_once(name: str) -> list[Sample]:
+    with new_server() as server:
+        return list(MEASURES[name](server))
+
+
+def measure(names: list[str], rounds: int) -> Table:
+    """Each round has a new server. The round with the median ratio, or figure, counts."""
+    table = Table("End to end", ["measure", "eql", "against", "its figure", "ratio"])
+    for name in names:
+        for samples in zip(*(run_once(name) for _ in range(rounds))):
+            sample = sorted(samples, key=Sample.score)[rounds // 2]
+            compared = (figure(sample.theirs), times(sample.score())) if sample.theirs else ("", "")
+            table.add(sample.measure, f"{figure(sample.ours)} {sample.unit}", sample.baseline, *compared)
+    return table
