@@ -144,19 +144,24 @@ eql_make_row(EqlCompiler *compiler, const char *name, const EqlResultColumns *co
 	return eql_make_stream(compiler, name, &named);
 }
 
+void
+eql_connect_output(EqlHeap *heap, EqlOutput *output, const EqlStream *stream)
+{
+	int *columns = EQL_NEW_ARRAY(heap, int, EQL_MAX(stream->ncolumns, 1));
+
+	for (int i = 0; i < stream->ncolumns; i++)
+		columns[i] = eql_find_column(output->row, stream->columns[i].name);
+	output->stream = stream;
+	output->columns = columns;
+}
+
 int
 eql_add_output(EqlCompiler *compiler, EqlOutput output, int offset)
 {
 	eql_check_room(compiler->host, compiler->plan->outputs.count, EQL_MAX_ITEMS, offset, "outputs");
 	output.name = eql_fold_name(compiler->heap, output.name);
 	if (output.stream && output.columns == NULL)
-	{
-		int *columns = EQL_NEW_ARRAY(compiler->heap, int, output.stream->ncolumns);
-
-		for (int i = 0; i < output.stream->ncolumns; i++)
-			columns[i] = eql_find_column(output.row, output.stream->columns[i].name);
-		output.columns = columns;
-	}
+		eql_connect_output(compiler->heap, &output, output.stream);
 	return EQL_PUSH(compiler->heap, compiler->plan->outputs, output);
 }
 

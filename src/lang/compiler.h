@@ -27,6 +27,7 @@ typedef struct EqlCompiler
 	EQL_VECTOR(const EqlStream *) streams; /* that only this text knows by name */
 	int32_t last_stream_id;
 	int nqueries;
+	struct EqlUpkeep *upkeep; /* NULL until an EQL expression needs it */
 } EqlCompiler;
 
 /*
@@ -41,6 +42,9 @@ extern int eql_compile_find(EqlCompiler *compiler, int start);
 
 /* Fails, with "too many <what>", if a list that has count items cannot take another. */
 extern void eql_check_room(EqlHost *host, int count, int most, int offset, const char *what);
+
+/* Fails if the text is longer than EQL_MAX_RULE_BYTES. */
+extern void eql_check_length(EqlHost *host, EqlText text);
 
 /* Fails if the name is empty or longer than EQL_MAX_NAME_BYTES. */
 extern void eql_check_name(EqlHost *host, const char *name, int offset);
@@ -74,6 +78,16 @@ extern void eql_add_local_stream(EqlCompiler *compiler, const EqlStream *stream)
  */
 extern const EqlStream *eql_declare_stream(EqlCompiler *compiler, const EqlToken *name,
 										   const EqlColumns *columns);
+
+/* DateTime and Ping, whose events a rule makes for itself. */
+EQL_INLINE bool
+eql_is_clock_stream(const EqlStream *stream)
+{
+	return stream->id == EQL_STREAM_DATE_TIME || stream->id == EQL_STREAM_PING;
+}
+
+/* Whether the stream exists outside this text, or is declared by it to do so. */
+extern bool eql_is_shared_stream(const EqlCompiler *compiler, const EqlStream *stream);
 
 /* The number of columns, not counting a ts at the end. */
 extern int eql_declared_columns(const EqlStream *stream);
@@ -139,6 +153,9 @@ extern EqlStream *eql_make_row(EqlCompiler *compiler, const char *name,
  * stream's columns to the row's by name.
  */
 extern int eql_add_output(EqlCompiler *compiler, EqlOutput output, int offset);
+
+/* Makes the rows events of the stream, matching its columns by name. */
+extern void eql_connect_output(EqlHeap *heap, EqlOutput *output, const EqlStream *stream);
 
 /* The number of the output with this name that is not hidden; or -1. */
 extern int eql_find_output(EqlCompiler *compiler, const char *name);

@@ -149,6 +149,15 @@ eql_add_local_stream(EqlCompiler *compiler, const EqlStream *stream)
 	EQL_PUSH(compiler->heap, compiler->streams, stream);
 }
 
+bool
+eql_is_shared_stream(const EqlCompiler *compiler, const EqlStream *stream)
+{
+	EQL_EACH(declaration, compiler->result->declarations)
+		if (declaration->stream && declaration->stream->id == stream->id)
+			return true;
+	return stream->id > 0 && !eql_is_clock_stream(stream);
+}
+
 int
 eql_declared_columns(const EqlStream *stream)
 {
@@ -194,14 +203,15 @@ eql_declare_stream(EqlCompiler *compiler, const EqlToken *name, const EqlColumns
 	const EqlStream *stream = make_stream_with_ts(compiler, name, columns);
 	const EqlStream *existing = eql_find_stream(compiler, name->text);
 
-	if (existing == NULL)
+	if (existing && have_same_columns(existing, stream))
+		return existing;
+	if (existing == NULL ||
+		(compiler->options->local_declarations && existing->id >= EQL_STREAM_FIRST_DECLARED))
 	{
 		add_declaration(compiler, (EqlDeclaration){.kind = EQL_DECLARE_STREAM, .stream = stream},
 						name);
 		return stream;
 	}
-	if (have_same_columns(existing, stream))
-		return existing;
 	if (find_builtin_stream(name->text))
 		eql_hint(compiler->host, "It is a built-in stream. Choose another name.");
 	eql_fail(compiler->host, EQL_ERROR_DUPLICATE, name->offset,
@@ -238,15 +248,30 @@ eql_suggest_variables(EqlCompiler *compiler, EqlSuggestion *suggestion)
 	suggest_declared(compiler, suggestion, EQL_DECLARE_VARIABLE);
 }
 
+static bool
+is_same_value(EqlType type, EqlDatum a, EqlDatum b)
+{
+	return a.value.i == b.value.i && (!eql_is_blob(type) || eql_is_null(a.value) ||
+									  eql_text_equal(eql_datum_text(a), eql_datum_text(b)));
+}
+
 void
 eql_declare_variable(EqlCompiler *compiler, const EqlToken *name, EqlType type, EqlDatum initial)
 {
-	const EqlVariable *existing = eql_find_variable(compiler, name->text);
+	bool hides_catalog =
+		compiler->options->local_declarations &&
+		!newest_declaration(compiler, name->text, EQL_DECLARE_VARIABLE, EQL_DROP_VARIABLE);
+	const EqlVariable *existing = hides_catalog ? NULL : eql_find_variable(compiler, name->text);
 
 	if (existing && existing->type != type)
 		eql_fail(compiler->host, EQL_ERROR_DUPLICATE, name->offset,
 				 "variable \"%s\" already exists with type %s", name->text,
 				 eql_type_name(existing->type));
+	if (existing && !is_same_value(type, existing->initial, initial))
+		eql_notice(compiler, name->offset,
+				   eql_printf(compiler->heap, "variable \"%s\" already exists and keeps its value",
+							  existing->name),
+				   "Change it with eql_set().");
 	if (existing)
 		return;
 

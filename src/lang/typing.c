@@ -41,6 +41,23 @@ eql_reference(EqlHeap *heap, EqlOp op, EqlType type, int index)
 }
 
 const EqlExpr *
+eql_now(EqlHeap *heap)
+{
+	return eql_reference(heap, EQL_OP_NOW, EQL_TYPE_TIME, 0);
+}
+
+const EqlExpr *
+eql_concat(EqlHeap *heap, const EqlExpr *const *texts, int count)
+{
+	return eql_expr(heap, (EqlExpr){.op = EQL_OP_CONCAT,
+									.type = EQL_TYPE_TEXT,
+									.offset = -1,
+									.detail = 1,
+									.nargs = count,
+									.args = texts});
+}
+
+const EqlExpr *
 eql_placed(EqlHeap *heap, const EqlExpr *expr, int offset)
 {
 	EqlExpr *placed = EQL_NEW(heap, EqlExpr);

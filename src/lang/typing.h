@@ -21,6 +21,14 @@ extern const EqlExpr *eql_text_constant(EqlHeap *heap, const char *value);
 /* An expression without operands that has an index: a variable, a key, an aggregate, a local. */
 extern const EqlExpr *eql_reference(EqlHeap *heap, EqlOp op, EqlType type, int index);
 
+extern const EqlExpr *eql_now(EqlHeap *heap);
+
+/* A boolean operation on operands that have the right types already. */
+#define EQL_TEST(heap, op, ...) EQL_EXPR(heap, op, EQL_TYPE_BOOL, __VA_ARGS__)
+
+/* Joins texts, skipping NULLs. */
+extern const EqlExpr *eql_concat(EqlHeap *heap, const EqlExpr *const *texts, int count);
+
 /* The same expression, placed at that byte of the text. */
 extern const EqlExpr *eql_placed(EqlHeap *heap, const EqlExpr *expr, int offset);
 

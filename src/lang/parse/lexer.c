@@ -45,7 +45,7 @@ character_at(const EqlLexer *lexer, size_t ahead, size_t *size)
 static int
 place(const EqlLexer *lexer, size_t at)
 {
-	return lexer->fixed_offset >= 0 ? lexer->fixed_offset : (int) at;
+	return lexer->is_nested ? lexer->nested_offset : (int) at;
 }
 
 static bool

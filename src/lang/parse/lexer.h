@@ -47,7 +47,8 @@ typedef struct EqlLexer
 	const EqlDialect *dialect;
 	EqlText text;
 	size_t at;
-	int fixed_offset; /* if not -1, every token and error is placed here */
+	bool is_nested; /* every token and error is placed at nested_offset */
+	int nested_offset;
 } EqlLexer;
 
 /* The next token; at the end of the text, an EQL_TOKEN_END each time. */

@@ -15,10 +15,11 @@ void
 eql_parser_open(EqlParser *parser, EqlHeap *heap, const EqlGrammar *grammar, EqlText text,
 				int start)
 {
-	*parser = (EqlParser){.heap = heap,
-						  .host = heap->host,
-						  .grammar = grammar,
-						  .lexer = {heap, &grammar->dialect, text, (size_t) start, -1}};
+	*parser = (EqlParser){
+		.heap = heap,
+		.host = heap->host,
+		.grammar = grammar,
+		.lexer = {.heap = heap, .dialect = &grammar->dialect, .text = text, .at = (size_t) start}};
 }
 
 void
@@ -26,7 +27,8 @@ eql_parser_open_nested(EqlParser *parser, EqlHeap *heap, const EqlGrammar *gramm
 					   int offset)
 {
 	eql_parser_open(parser, heap, grammar, text, 0);
-	parser->lexer.fixed_offset = offset;
+	parser->lexer.is_nested = true;
+	parser->lexer.nested_offset = offset;
 }
 
 int
@@ -217,8 +219,8 @@ eql_at_duration(EqlParser *parser)
 	return eql_at_number(parser) && eql_is_time_unit(eql_peek(parser, 1));
 }
 
-static EqlTime
-parse_unit(EqlParser *parser)
+EqlTime
+eql_parse_time_unit(EqlParser *parser)
 {
 	const EqlToken *unit = eql_expect_name(parser, "a unit of time, such as sec");
 	EqlSuggestion suggestion = {.typed = unit->text};
@@ -231,6 +233,23 @@ parse_unit(EqlParser *parser)
 	eql_fail_unknown(parser->host, &suggestion, EQL_ERROR_SYNTAX, unit->offset, "unit of time");
 }
 
+static EQL_NORETURN void
+fail_too_long(EqlParser *parser, const EqlToken *count)
+{
+	eql_fail(parser->host, EQL_ERROR_LIMIT, count->offset, "duration is too long");
+}
+
+EqlTime
+eql_duration_of(EqlParser *parser, const EqlToken *count, EqlTime unit)
+{
+	bool whole = count->kind == EQL_TOKEN_INTEGER;
+	double length = (whole ? (double) count->number.i : count->number.f) * (double) unit;
+
+	if (length >= (double) EQL_MAX_TIME)
+		fail_too_long(parser, count);
+	return whole ? count->number.i * unit : llround(length);
+}
+
 EqlTime
 eql_parse_duration(EqlParser *parser)
 {
@@ -241,13 +260,10 @@ eql_parse_duration(EqlParser *parser)
 	while (eql_at_number(parser))
 	{
 		const EqlToken *count = eql_take(parser);
-		bool whole = count->kind == EQL_TOKEN_INTEGER;
-		EqlTime unit = parse_unit(parser);
-		double length = (whole ? (double) count->number.i : count->number.f) * (double) unit;
 
-		if (length > (double) (EQL_MAX_TIME - total))
-			eql_fail(parser->host, EQL_ERROR_LIMIT, count->offset, "duration is too long");
-		total += whole ? count->number.i * unit : llround(length);
+		total += eql_duration_of(parser, count, eql_parse_time_unit(parser));
+		if (total > EQL_MAX_TIME)
+			fail_too_long(parser, count);
 	}
-	return EQL_MIN(total, EQL_MAX_TIME);
+	return total;
 }

@@ -70,6 +70,11 @@ extern void eql_ascend(EqlParser *parser);
 /* Whether the token is a unit of time, from milliseconds to weeks, in any usual spelling. */
 extern bool eql_is_time_unit(const EqlToken *token);
 
+extern EqlTime eql_parse_time_unit(EqlParser *parser);
+
+/* That many units, where count is a number. */
+extern EqlTime eql_duration_of(EqlParser *parser, const EqlToken *count, EqlTime unit);
+
 /* Whether a number and a unit come next. */
 extern bool eql_at_duration(EqlParser *parser);
 

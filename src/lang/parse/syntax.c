@@ -244,7 +244,12 @@ parse_operation(EqlParser *parser, const EqlOperator *infix, const EqlNode *left
 			while ((infix->op == EQL_OP_AND || infix->op == EQL_OP_OR) &&
 				   eql_accept(parser, infix->spelling));
 	}
-	return negation ? operator_on(parser, EQL_OP_NOT, negation, node) : node;
+	if (negation)
+	{
+		node = operator_on(parser, EQL_OP_NOT, negation, node);
+		node->inside = true;
+	}
+	return node;
 }
 
 static const EqlOperator *

@@ -36,6 +36,7 @@ struct EqlNode
 	EqlNodes args;
 	bool distinct;      /* token(DISTINCT x) */
 	bool star;          /* token(*) */
+	bool inside;        /* a NOT that was written inside its operand: x NOT IN (y) */
 	bool parenthesized; /* was written in parentheses */
 	int depth;
 };

@@ -1,0 +1,75 @@
+/*
+ * context.c
+ *	  When an EQL statement looks and when it speaks: the contexts, and the OUTPUT clause.
+ */
+#include "lang/eql/from.h"
+
+#define WORK_TIME "DAY_WORK_TIME"
+#define MONDAY_TO_FRIDAY 0x3E
+
+static const struct
+{
+	const char *name;
+	EqlTime period;
+} periodic[] = {
+	{"EVERY_1_MINUTES", EQL_MINUTE},       {"EVERY_5_MINUTES", 5 * EQL_MINUTE},
+	{"EVERY_10_MINUTES", 10 * EQL_MINUTE}, {"EVERY_30_MINUTES", 30 * EQL_MINUTE},
+	{"EVERY_1_HOURS", EQL_HOUR},           {"EVERY_3_HOURS", 3 * EQL_HOUR},
+	{"EVERY_6_HOURS", 6 * EQL_HOUR},       {"EVERY_12_HOURS", 12 * EQL_HOUR},
+};
+
+static EqlTime
+period_of(EqlHost *host, const EqlToken *context)
+{
+	EqlSuggestion suggestion = {.typed = context->text};
+
+	for (int i = 0; i < EQL_LENGTH(periodic); i++)
+	{
+		if (eql_same_name(context->text, periodic[i].name))
+			return periodic[i].period;
+		eql_suggest(&suggestion, periodic[i].name);
+	}
+	eql_suggest(&suggestion, WORK_TIME);
+	eql_hint(host,
+			 "The contexts are EVERY_n_MINUTES (1, 5, 10, 30), EVERY_n_HOURS (1, 3, 6, 12) and "
+			 "DAY_WORK_TIME. For another period, use OUTPUT SNAPSHOT EVERY.");
+	eql_fail_unknown(host, &suggestion, EQL_ERROR_UNDEFINED, context->offset, "context");
+}
+
+void
+eql_resolve_schedule(EqlHost *host, const EqlStatement *statement, EqlBlock *block, EqlQuery *query)
+{
+	const EqlToken *context = statement->context;
+
+	query->throttle = statement->throttle;
+	query->period = statement->period;
+	if (context == NULL)
+		return;
+	if (eql_same_name(context->text, WORK_TIME))
+	{
+		block->hours = (EqlHours){MONDAY_TO_FRIDAY, 9 * EQL_HOUR, 18 * EQL_HOUR};
+		return;
+	}
+	query->throttle = EQL_THROTTLE_SNAPSHOT;
+	query->period = (EqlSchedule){.period = period_of(host, context), .alignment = EQL_ALIGN_LOCAL};
+	if (statement->output)
+		eql_fail(host, EQL_ERROR_INVALID, statement->output->offset,
+				 "OUTPUT cannot be combined with context \"%s\", which has its own period",
+				 context->text);
+}
+
+/* With neither a window nor groups there is nothing to take a snapshot of, so rows are held. */
+void
+eql_settle_throttle(EqlHost *host, const EqlStatement *statement, EqlQuery *query)
+{
+	if (query->throttle != EQL_THROTTLE_SNAPSHOT || query->shape == EQL_SHAPE_GROUPS ||
+		query->window.kind != EQL_WINDOW_NONE || query->matcher == EQL_MATCH_JOIN)
+		return;
+	if (statement->output)
+	{
+		eql_hint(host, "Give the stream a window, or use OUTPUT ALL or OUTPUT LAST.");
+		eql_fail(host, EQL_ERROR_INVALID, statement->output->offset,
+				 "OUTPUT SNAPSHOT of events needs a window");
+	}
+	query->throttle = EQL_THROTTLE_ALL;
+}

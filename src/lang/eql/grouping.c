@@ -1,0 +1,165 @@
+/*
+ * grouping.c
+ *	  GROUP BY, HAVING and ORDER BY, and the shape that they give an EQL statement.
+ */
+#include "lang/eql/grouping.h"
+
+/* The selected column that a whole number stands for; NULL if the node is something else. */
+static const EqlExpr *
+find_position(const EqlScope *scope, const EqlNode *node, const EqlResultColumns *selected)
+{
+	if (node->kind != EQL_NODE_CONSTANT || node->constant->type != EQL_TYPE_INT)
+		return NULL;
+
+	int64_t position = node->constant->datum.value.i;
+
+	if (position < 1 || position > selected->count)
+		eql_fail(scope->heap->host, EQL_ERROR_UNDEFINED_COLUMN, node->offset,
+				 "%s position %s is not in the select list", scope->clause, node->token->text);
+	return selected->items[position - 1].value;
+}
+
+/* As in SQL, GROUP BY takes a column before an alias of the same name. */
+static EqlResultColumns
+aliases_of_no_column(const EqlScope *scope, const EqlResultColumns *selected)
+{
+	EqlResultColumns aliases = {0};
+
+	EQL_EACH(column, *selected)
+	{
+		bool hidden = !column->aliased;
+
+		EQL_EACH(source, scope->query->sources)
+			hidden = hidden || (source->name && eql_find_column(source->stream, column->name) >= 0);
+		if (!hidden)
+			EQL_PUSH(scope->heap, aliases, *column);
+	}
+	return aliases;
+}
+
+static void
+resolve_group_by(const EqlScope *outer, const EqlNodes *keys, const EqlResultColumns *selected)
+{
+	EqlScope scope = eql_scope_for(outer, "GROUP BY", 0);
+	EqlResultColumns aliases = aliases_of_no_column(outer, selected);
+	EqlWindow *window = &scope.query->window;
+
+	scope.aliases = &aliases;
+	EQL_EACH(node, *keys)
+	{
+		const EqlExpr *key = find_position(&scope, *node, selected);
+
+		key = key ? key : eql_resolve(&scope, *node);
+		if (key->reads & EQL_READS_WINDOW)
+			eql_fail(scope.heap->host, EQL_ERROR_GROUPING, (*node)->offset,
+					 "GROUP BY cannot use an aggregate or a function of the window");
+		eql_add_group_key(scope.heap, scope.query, key);
+		if (window->kind == EQL_WINDOW_SESSION)
+			eql_intern_expr(scope.heap, &window->keys, key, "keys of a window");
+	}
+}
+
+static void
+add_order(const EqlScope *scope, const EqlExpr *key, const EqlOrderItem *item)
+{
+	eql_check_room(scope->heap->host, scope->query->order_by.count, EQL_MAX_ITEMS,
+				   item->key->offset, "keys to order by");
+	EQL_PUSH(scope->heap, scope->query->order_by, (EqlOrder){key, item->descending});
+}
+
+/* A JSON value sorts as a number, or else as text. */
+static void
+resolve_order(const EqlScope *scope, const EqlOrderItem *item, const EqlResultColumns *selected)
+{
+	EqlToken clause = {.offset = item->key->offset, .text = scope->clause};
+	const EqlExpr *key = find_position(scope, item->key, selected);
+
+	key = key ? key : eql_resolve(scope, item->key);
+	if (key->type == EQL_TYPE_JSON)
+		add_order(scope, eql_coerce(scope, key, EQL_TYPE_FLOAT, &clause), item);
+	if (key->type == EQL_TYPE_JSON || key->type == EQL_TYPE_NULL)
+		key = eql_coerce(scope, key, EQL_TYPE_TEXT, &clause);
+	if (key->type & EQL_TYPE_ARRAY)
+		eql_fail(scope->heap->host, EQL_ERROR_TYPE, clause.offset, "ORDER BY cannot sort type %s",
+				 eql_type_name(key->type));
+	add_order(scope, key, item);
+}
+
+void
+eql_resolve_grouping(const EqlScope *scope, const EqlStatement *statement,
+					 const EqlResultColumns *selected)
+{
+	EqlScope having = eql_scope_for(scope, "HAVING", EQL_READS_WINDOW);
+	EqlScope order = eql_scope_for(scope, "ORDER BY", EQL_READS_WINDOW);
+
+	having.aliases = order.aliases = selected;
+	resolve_group_by(scope, &statement->group_by, selected);
+	if (statement->having)
+		scope->query->having = eql_resolve_condition(&having, statement->having);
+	EQL_EACH(item, statement->order_by)
+		resolve_order(&order, item, selected);
+}
+
+/* The group key that the expression is; or, for a JSON member read as a scalar, a cast of it. */
+static const EqlExpr *
+as_group_key(EqlHeap *heap, const EqlQuery *query, const EqlExpr *expr)
+{
+	EqlExpr untyped = *expr;
+	int key = eql_find_expr(&query->group_by, expr);
+
+	if (key < 0 && expr->op == EQL_OP_JSON_MEMBER)
+	{
+		untyped.type = EQL_TYPE_JSON;
+		key = eql_find_expr(&query->group_by, &untyped);
+	}
+	if (key < 0)
+		return NULL;
+	return eql_cast(heap, eql_reference(heap, EQL_OP_GROUP_KEY, untyped.type, key), expr->type);
+}
+
+/* The expression with group keys in place of what equals them. */
+static const EqlExpr *
+over_groups(EqlHeap *heap, const EqlQuery *query, const EqlExpr *expr)
+{
+	if (expr->op == EQL_OP_CONSTANT)
+		return expr;
+
+	const EqlExpr *key = as_group_key(heap, query, expr);
+	EqlExpr copy = *expr;
+	EqlExprs args = {0};
+
+	if (key || expr->nargs == 0)
+		return key ? key : expr;
+	for (int i = 0; i < expr->nargs; i++)
+		EQL_PUSH(heap, args, over_groups(heap, query, expr->args[i]));
+	copy.args = args.items;
+	return eql_expr(heap, copy);
+}
+
+void
+eql_settle_shape(EqlHeap *heap, EqlQuery *query)
+{
+	EQL_VECTOR(const EqlExpr **) places = {0};
+	EqlExprs grouped = {0};
+
+	if (query->aggregates.count == 0 && query->group_by.count == 0)
+		return;
+	EQL_EACH(value, query->select)
+		EQL_PUSH(heap, places, value);
+	EQL_EACH(order, query->order_by)
+		EQL_PUSH(heap, places, &order->key);
+	if (query->having)
+		EQL_PUSH(heap, places, &query->having);
+
+	EQL_EACH(place, places)
+	{
+		const EqlExpr *expr = over_groups(heap, query, **place);
+
+		if (expr->sources || expr->reads & EQL_READS_PREVIOUS)
+			return;
+		EQL_PUSH(heap, grouped, expr);
+	}
+	for (int i = 0; i < grouped.count; i++)
+		*places.items[i] = grouped.items[i];
+	query->shape = EQL_SHAPE_GROUPS;
+}

@@ -1,0 +1,104 @@
+/*
+ * lookup.c
+ *	  JOIN TABLE: the rule keeps its own copy of the table, under the keys that ON looks it up by.
+ */
+#include "lang/eql/upkeep.h"
+
+/* The same expression, reading source 0 in place of the one source that it reads. */
+static const EqlExpr *
+as_source_zero(EqlHeap *heap, const EqlExpr *expr)
+{
+	EqlExpr moved = *expr;
+	EqlExprs args = {0};
+
+	for (int i = 0; i < expr->nargs; i++)
+		EQL_PUSH(heap, args, as_source_zero(heap, expr->args[i]));
+	moved.args = args.items;
+	moved.source = 0;
+	return eql_expr(heap, moved);
+}
+
+/* Takes the equalities out of ON as the lookup's keys, and gives the row's side of each. */
+static EqlExprs
+split_keys(EqlHeap *heap, EqlLookup *lookup, const EqlExpr *on)
+{
+	EqlExprs parts = {0}, rest = {0}, row_keys = {0};
+	uint64_t earlier = (UINT64_C(1) << lookup->source) - 1;
+
+	eql_expr_split(heap, on, &parts);
+	EQL_EACH(part, parts)
+	{
+		const EqlExpr *own, *other;
+
+		if (row_keys.count < EQL_MAX_ITEMS &&
+			eql_expr_is_key(*part, lookup->source, earlier, &own, &other))
+		{
+			EQL_PUSH(heap, row_keys, as_source_zero(heap, own));
+			EQL_PUSH(heap, lookup->keys, other);
+		}
+		else
+			EQL_PUSH(heap, rest, *part);
+	}
+	lookup->on = eql_expr_join(heap, &rest);
+	return row_keys;
+}
+
+static void
+mirror_table(EqlCompiler *compiler, int table, const EqlStream *changes, const EqlExprs *keys)
+{
+	EqlHeap *heap = compiler->heap;
+	const EqlStream *row = compiler->plan->tables.items[table].row;
+	EqlExprs values = {0}, alike = {0};
+
+	for (int i = 0; i < row->ncolumns; i++)
+	{
+		EQL_PUSH(heap, values, eql_expr_column(heap, changes, 0, i));
+		EQL_PUSH(heap, alike,
+				 EQL_TEST(heap, EQL_OP_SAME, eql_expr_column(heap, row, EQL_ROW_SOURCE, i),
+						  values.items[i]));
+	}
+
+	const EqlExpr *same_row =
+		alike.count ? eql_expr_join(heap, &alike) : eql_bool_constant(heap, true);
+	const EqlExpr *append =
+		eql_table_operation(heap, (EqlExpr){.op = EQL_OP_APPEND, .index = table}, keys, &values);
+	const EqlExpr *erase =
+		eql_table_operation(heap, (EqlExpr){.op = EQL_OP_ERASE, .index = table, .detail = 1}, keys,
+							EQL_EXPRS(same_row));
+	const EqlExpr *clear = eql_reference(heap, EQL_OP_CLEAR, EQL_TYPE_NULL, table);
+
+	eql_add_upkeep(compiler, changes, NULL, eql_on_change(heap, changes, append, erase, clear));
+}
+
+static const EqlStream *
+require_changes(EqlCompiler *compiler, const EqlTableSyntax *syntax)
+{
+	EqlCatalog *catalog = compiler->options->catalog;
+	const EqlStream *changes = catalog ? catalog->table(catalog, syntax->spelling) : NULL;
+
+	if (changes == NULL)
+		eql_fail(compiler->host, EQL_ERROR_UNDEFINED, syntax->offset,
+				 "table \"%.200s\" does not exist", syntax->spelling);
+	return changes;
+}
+
+void
+eql_join_table(const EqlScope *scope, const EqlTableSyntax *syntax)
+{
+	EqlCompiler *compiler = scope->compiler;
+	const EqlStream *changes = require_changes(compiler, syntax);
+	EqlStream *row = eql_make_stream(compiler, changes->name, &(EqlColumns){0});
+	EqlScope on = eql_scope_for(scope, "ON", 0);
+	EqlLookup lookup = {.outer = syntax->outer};
+
+	row->columns = changes->columns;
+	row->ncolumns = changes->ncolumns - 1;
+	lookup.source = eql_add_named_source(scope, row, syntax->alias);
+
+	EqlExprs keys = split_keys(scope->heap, &lookup, eql_resolve_condition(&on, syntax->on));
+	EqlTable copy = {.name = eql_printf(scope->heap, "table %s", syntax->spelling), .row = row};
+
+	lookup.table = eql_add_table(compiler, copy, &keys);
+	mirror_table(compiler, lookup.table, changes, &keys);
+	EQL_PUSH(scope->heap, scope->query->lookups, lookup);
+}

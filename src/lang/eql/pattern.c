@@ -1,0 +1,161 @@
+/*
+ * pattern.c
+ *	  An EQL pattern's tags, filters and timers, and whether anything bounds its memory.
+ */
+#include "lang/eql/from.h"
+
+typedef struct Resolver
+{
+	const EqlScope *scope;
+	uint64_t point_maps;
+	int count; /* of operators and atoms so far */
+} Resolver;
+
+/* A tag may be used again for the same stream, as in "a = X(...) or a = X(...)". */
+static int
+resolve_atom(Resolver *resolver, const EqlStreamSyntax *syntax)
+{
+	const EqlScope *scope = resolver->scope;
+	const EqlToken *tag = syntax->alias;
+	EqlSource atom = {.name = tag ? tag->text : NULL,
+					  .stream = eql_require_stream(scope->compiler, syntax->name)};
+	int namesake = tag ? eql_find_source(scope, tag->name) : -1;
+
+	if (namesake >= 0 && scope->query->sources.items[namesake].stream != atom.stream)
+		eql_fail(scope->heap->host, EQL_ERROR_DUPLICATE, tag->offset,
+				 "tag \"%.200s\" is already used for another stream", tag->text);
+
+	int source = eql_add_source(scope->heap, scope->query, atom, syntax->name->offset);
+
+	resolver->point_maps |= eql_resolve_source(scope, source, syntax);
+	return source;
+}
+
+static void
+resolve_timer(const EqlScope *scope, const EqlPeriodSyntax *period, EqlPattern *timer)
+{
+	EqlScope inner = eql_scope_for(scope, "a timer", 0);
+	EqlToken at = {.offset = period->offset, .text = "timer"};
+
+	if (period->count == NULL)
+	{
+		timer->duration = period->length;
+		return;
+	}
+
+	const EqlExpr *count = eql_coerce_to_number(scope, eql_resolve(&inner, period->count), &at);
+
+	if (count->op == EQL_OP_CONSTANT && count->datum.value.i < 0)
+		eql_fail(scope->heap->host, EQL_ERROR_INVALID, period->offset,
+				 "a timer cannot have a negative duration");
+	timer->computed = eql_microseconds(scope->heap, count, period->length);
+}
+
+static const EqlPattern *
+resolve(Resolver *resolver, const EqlPatternSyntax *syntax, int depth)
+{
+	EqlHeap *heap = resolver->scope->heap;
+	EqlPattern *pattern = EQL_NEW(heap, EqlPattern);
+
+	eql_check_room(heap->host, depth, EQL_MAX_DEPTH, syntax->offset, "levels in a pattern");
+	eql_check_room(heap->host, resolver->count++, EQL_MAX_ITEMS, syntax->offset,
+				   "parts of a pattern");
+	pattern->kind = syntax->kind;
+	pattern->offset = syntax->offset;
+	if (syntax->kind == EQL_PATTERN_EVENT)
+		pattern->source = resolve_atom(resolver, &syntax->event);
+	if (syntax->kind == EQL_PATTERN_INTERVAL || syntax->kind == EQL_PATTERN_WITHIN)
+		resolve_timer(resolver->scope, &syntax->period, pattern);
+	EQL_EACH(operand, syntax->operands)
+		EQL_PUSH(heap, pattern->operands, resolve(resolver, *operand, depth + 1));
+	return pattern;
+}
+
+/* Whether one start of it can match more than once. */
+static bool
+repeats(const EqlPattern *pattern)
+{
+	bool any = pattern->kind == EQL_PATTERN_EVERY;
+
+	if (pattern->kind != EQL_PATTERN_NOT)
+		EQL_EACH(operand, pattern->operands)
+			any = any || repeats(*operand);
+	return any;
+}
+
+/* Whether a timer or a "not" is there to end it, should the events that it waits for never come. */
+static bool
+gives_up(const EqlPattern *pattern)
+{
+	bool any = false, all = true;
+
+	EQL_EACH(operand, pattern->operands)
+	{
+		bool ends = gives_up(*operand);
+
+		all = all && ends;
+		any = any ||
+			  (ends && (pattern->kind == EQL_PATTERN_OR) != ((*operand)->kind == EQL_PATTERN_NOT));
+	}
+	switch (pattern->kind)
+	{
+		case EQL_PATTERN_EVENT:
+		case EQL_PATTERN_EVERY:
+			return false;
+		case EQL_PATTERN_AND:
+		case EQL_PATTERN_OR:
+			return any || all;
+		case EQL_PATTERN_FOLLOWED:
+			return all;
+		default:
+			return true;
+	}
+}
+
+/* Whether each match of one operand leaves something behind for the sake of the other. */
+static bool
+piles_up(const EqlPattern *pattern, int repeating, int other)
+{
+	const EqlPattern *waiting = pattern->operands.items[other];
+
+	if (pattern->kind == EQL_PATTERN_FOLLOWED)
+		return other > repeating && !gives_up(waiting);
+	return other != repeating && waiting->kind != EQL_PATTERN_NOT && !gives_up(pattern);
+}
+
+const EqlPattern *
+eql_find_unbounded_step(const EqlPattern *pattern)
+{
+	bool combines = pattern->kind == EQL_PATTERN_FOLLOWED || pattern->kind == EQL_PATTERN_AND;
+	int repeating = -1;
+
+	for (int i = 0; pattern->kind != EQL_PATTERN_WITHIN && i < pattern->operands.count; i++)
+	{
+		const EqlPattern *inner = eql_find_unbounded_step(pattern->operands.items[i]);
+
+		if (inner)
+			return inner;
+		if (combines && repeating < 0 && repeats(pattern->operands.items[i]))
+			repeating = i;
+	}
+	for (int i = 0; repeating >= 0 && i < pattern->operands.count; i++)
+		if (piles_up(pattern, repeating, i))
+			return pattern->operands.items[i];
+	return NULL;
+}
+
+const EqlPattern *
+eql_resolve_pattern(const EqlScope *scope, const EqlPatternSyntax *syntax, uint64_t *point_maps)
+{
+	Resolver resolver = {.scope = scope};
+	const EqlPattern *pattern = resolve(&resolver, syntax, 0);
+	const EqlPattern *unbounded = eql_find_unbounded_step(pattern);
+
+	if (unbounded)
+		eql_notice(
+			scope->compiler, unbounded->offset, "nothing bounds the memory of this pattern",
+			"Partial matches wait for ever. Add \"where timer:within(...)\" to the step that "
+			"they wait for.");
+	*point_maps = resolver.point_maps;
+	return pattern;
+}

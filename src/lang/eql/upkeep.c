@@ -1,0 +1,156 @@
+/*
+ * upkeep.c
+ *	  The block that keeps a rule's tables current, and makes the events of DateTime and Ping.
+ */
+#include "lang/eql/upkeep.h"
+
+#define PING_PERIOD (10 * EQL_SECOND)
+
+EqlUpkeep *
+eql_upkeep(EqlCompiler *compiler)
+{
+	if (compiler->upkeep == NULL)
+	{
+		EqlBlock *block = eql_add_block(compiler);
+		EqlBlock **blocks = compiler->plan->blocks.items;
+
+		for (int i = compiler->plan->blocks.count - 1; i > 0; i--)
+			blocks[i] = blocks[i - 1];
+		blocks[0] = block;
+		compiler->upkeep = EQL_NEW(compiler->heap, EqlUpkeep);
+		compiler->upkeep->block = block;
+	}
+	return compiler->upkeep;
+}
+
+void
+eql_add_upkeep(EqlCompiler *compiler, const EqlStream *stream, const EqlExpr *filter,
+			   const EqlExpr *action)
+{
+	EqlQuery *query = eql_add_query(compiler, eql_upkeep(compiler)->block, -1);
+
+	eql_add_source(compiler->heap, query, (EqlSource){.stream = stream, .filter = filter}, -1);
+	query->action = action;
+}
+
+int
+eql_find_table(const EqlCompiler *compiler, const char *name)
+{
+	for (int i = 0; i < compiler->plan->tables.count; i++)
+		if (strcmp(compiler->plan->tables.items[i].name, name) == 0)
+			return i;
+	return -1;
+}
+
+const EqlStream *
+eql_make_table_row(EqlCompiler *compiler, const char *name, const EqlExprs *values)
+{
+	EqlColumns columns = {0};
+
+	EQL_EACH(value, *values)
+		EQL_PUSH(
+			compiler->heap, columns,
+			(EqlColumn){eql_printf(compiler->heap, "column%d", columns.count + 1), (*value)->type});
+	return eql_make_stream(compiler, name, &columns);
+}
+
+int
+eql_add_table(EqlCompiler *compiler, EqlTable table, const EqlExprs *keys)
+{
+	EqlType *key_types = EQL_NEW_ARRAY(compiler->heap, EqlType, EQL_MAX(keys->count, 1));
+
+	for (int i = 0; i < keys->count; i++)
+		key_types[i] = keys->items[i]->type;
+	table.nkeys = keys->count;
+	table.key_types = key_types;
+	return EQL_PUSH(compiler->heap, compiler->plan->tables, table);
+}
+
+const EqlExpr *
+eql_table_operation(EqlHeap *heap, EqlExpr fields, const EqlExprs *keys, const EqlExprs *rest)
+{
+	EqlExprs args = {0};
+
+	for (int i = 0; keys && i < keys->count; i++)
+		EQL_PUSH(heap, args, keys->items[i]);
+	for (int i = 0; rest && i < rest->count; i++)
+		EQL_PUSH(heap, args, rest->items[i]);
+	if (fields.op == EQL_OP_ANY || fields.op == EQL_OP_ERASE)
+		fields.source = EQL_ROW_SOURCE;
+	fields.offset = -1;
+	fields.nargs = args.count;
+	fields.args = args.items;
+	return eql_expr(heap, fields);
+}
+
+const EqlExpr *
+eql_table_lookup(EqlHeap *heap, int table, const EqlExprs *keys, int column, EqlType type)
+{
+	return eql_table_operation(
+		heap, (EqlExpr){.op = EQL_OP_LOOKUP, .type = type, .index = table, .detail = column}, keys,
+		NULL);
+}
+
+const EqlExpr *
+eql_event_column(EqlHeap *heap, EqlStreamId id, const char *name)
+{
+	const EqlStream *stream = eql_builtin_stream(id);
+
+	return eql_expr_column(heap, stream, 0, eql_find_column(stream, name));
+}
+
+const EqlExpr *
+eql_on_change(EqlHeap *heap, const EqlStream *changes, const EqlExpr *insert, const EqlExpr *delete,
+			  const EqlExpr *truncate)
+{
+	const EqlExpr *change = eql_expr_column(heap, changes, 0, changes->ncolumns - 1);
+
+	return EQL_EXPR(heap, EQL_OP_CASE, EQL_TYPE_NULL,
+					EQL_TEST(heap, EQL_OP_EQ, change, eql_int_constant(heap, EQL_CHANGE_INSERT)),
+					insert,
+					EQL_TEST(heap, EQL_OP_EQ, change, eql_int_constant(heap, EQL_CHANGE_DELETE)),
+					delete, truncate);
+}
+
+const EqlExpr *
+eql_microseconds(EqlHeap *heap, const EqlExpr *count, EqlTime unit)
+{
+	const EqlExpr *product =
+		EQL_EXPR(heap, EQL_OP_MULTIPLY, EQL_TYPE_FLOAT, eql_cast(heap, count, EQL_TYPE_FLOAT),
+				 eql_float_constant(heap, (double) unit));
+
+	return eql_cast(heap, EQL_EXPR(heap, EQL_OP_ROUND_EVEN, EQL_TYPE_FLOAT, product), EQL_TYPE_INT);
+}
+
+/* every timer:interval(until the clock next reads a multiple of the period) */
+static const EqlPattern *
+make_tick_pattern(EqlHeap *heap, EqlTime period)
+{
+	EqlPattern *every = EQL_NEW(heap, EqlPattern), *timer = EQL_NEW(heap, EqlPattern);
+	const EqlExpr *length = eql_int_constant(heap, period);
+	const EqlExpr *now = eql_microseconds(heap, eql_now(heap), EQL_MILLISECOND);
+
+	*timer = (EqlPattern){.kind = EQL_PATTERN_INTERVAL, .offset = -1};
+	timer->computed = EQL_EXPR(heap, EQL_OP_SUBTRACT, EQL_TYPE_INT, length,
+							   EQL_EXPR(heap, EQL_OP_MODULO, EQL_TYPE_INT, now, length));
+	*every = (EqlPattern){.kind = EQL_PATTERN_EVERY, .offset = -1};
+	EQL_PUSH(heap, every->operands, timer);
+	return every;
+}
+
+void
+eql_make_ticks(EqlCompiler *compiler, const EqlStream *stream)
+{
+	EQL_EACH(output, compiler->plan->outputs)
+		if (output->stream == stream)
+			return;
+
+	EqlQuery *query = eql_add_query(compiler, eql_upkeep(compiler)->block, -1);
+	EqlOutput ticks = {.name = stream->name, .row = stream, .stream = stream, .hidden = true};
+
+	query->matcher = EQL_MATCH_PATTERN;
+	query->pattern =
+		make_tick_pattern(compiler->heap, stream->id == EQL_STREAM_PING ? PING_PERIOD : EQL_SECOND);
+	EQL_PUSH(compiler->heap, query->select, eql_now(compiler->heap));
+	query->output = eql_add_output(compiler, ticks, -1);
+}
