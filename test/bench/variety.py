@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,7 +64,9 @@ def through_worker(server: Server, rule: Rule) -> list[float]:
     return costs
 
 
-def through_trials(server: Server, rule: Rule) -> list[float]:
+def through_trials(server: Server, rule: Rule) -> list[float | str]:
+    if rule.options:
+        return ["", ""]
     sources = json.dumps({rule.stream: rule.events(0, EVENTS)})
     server.run(f"""DROP TABLE IF EXISTS trial; CREATE TABLE trial AS
         SELECT jsonb_agg(jsonb_build_object('at', ts, 'stream', '{rule.stream}', 'event', to_jsonb(e) - 'ts')) AS steps
@@ -83,6 +84,5 @@ def measure(names: list[str], keys: int) -> Table:
             server.run(HISTORY.format(keys=keys, events=EVENTS + SINGLE_EVENTS))
             for name in names:
                 rule = RULES[name]
-                trials: Sequence[str | float] = ("", "") if rule.options else through_trials(server, rule)
-                table.add(name, *through_worker(server, rule), *trials)
+                table.add(name, *through_worker(server, rule), *through_trials(server, rule))
     return table
