@@ -82,12 +82,6 @@ open_chain(EqlChainMatcher *chain, EqlChainState *state)
 		settle(chain, state, start_attempt(chain, state, 0));
 }
 
-void
-eql_chain_start(void *context, void *state)
-{
-	open_chain(context, state);
-}
-
 /* Starts an attempt at the step, with the events that this one has from before it. */
 static void
 repeat(EqlChainMatcher *chain, EqlChainState *state, const EqlAttempt *attempt, int step)
@@ -315,16 +309,23 @@ settle_in_turn(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt
 	settle(chain, state, attempt);
 }
 
-/* Adds the attempts that begin at this event. "Taken" is what the others claimed before it. */
-EQL_INLINE void
-add_fresh_attempts(const Offer *offer, uint64_t taken)
+/* Adds the attempt that skips an optional first step. It is in place before its event comes. */
+static void
+add_skipper(EqlChainMatcher *chain, EqlChainState *state, uint64_t taken)
 {
-	EqlChainMatcher *chain = offer->chain;
+	if (chain->steps[1].arrival_waits & ~taken)
+		settle_in_turn(chain, state, start_attempt(chain, state, 1), &taken);
+}
 
-	if (chain->steps->least == 0 && (chain->steps[1].arrival_waits & ~taken))
-		start_attempt(chain, offer->state, 1)->waits &= ~taken;
-	if (offer->possible & chain->steps->sources)
-		start_attempt(chain, offer->state, 0)->waits = EQL_BIT(0);
+void
+eql_chain_start(void *context, void *state)
+{
+	EqlChainMatcher *chain = context;
+
+	if (chain->skips)
+		add_skipper(chain, state, 0);
+	else
+		open_chain(chain, state);
 }
 
 void
@@ -338,12 +339,8 @@ eql_chain_receive_sequence(void *context, const EqlValue *event, uint64_t passed
 
 	if (chain->each_event)
 	{
-		uint64_t before = 0;
-
-		if (chain->steps->least == 0)
-			EQL_LIST_EACH(EqlAttempt, attempt, link, &state->attempts)
-				before |= claims(chain, attempt);
-		add_fresh_attempts(&offer, before);
+		if (passed & chain->steps->sources)
+			start_attempt(chain, state, 0)->waits = EQL_BIT(0);
 	}
 	else if (!state->opened)
 	{
@@ -363,6 +360,8 @@ eql_chain_receive_sequence(void *context, const EqlValue *event, uint64_t passed
 			die(chain, state, attempt);
 		settle_in_turn(chain, state, attempt, &taken);
 	}
+	if (chain->skips)
+		add_skipper(chain, state, taken);
 }
 
 static int

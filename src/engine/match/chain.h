@@ -120,10 +120,12 @@ typedef struct EqlChainMatcher
 	size_t attempt_size;
 
 	bool strict;
-	bool each_event;
+	bool each_event; /* each event is offered to a fresh attempt */
+	bool skips;      /* likewise to one that skips the first step, which is optional */
 	bool timed;
 	bool opens_late; /* an attempt at the first step can wait to be made until an event fits */
 	int restarts;    /* an attempt that dies with its front before this step is replaced */
+	uint64_t opening_waits; /* of a new partition's attempt; 0 if that has a silence running */
 
 	int nsteps;
 	EqlStep *steps; /* and one more, which ends an attempt that arrives at it */

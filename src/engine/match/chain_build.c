@@ -20,10 +20,14 @@ stop_chain(void *context, void *state)
 static bool
 is_idle(void *context, const void *state)
 {
+	const EqlChainMatcher *chain = context;
 	const EqlChainState *held = state;
+	const EqlAttempt *only = EQL_LINK_OWNER(EqlAttempt, link, held->attempts.first);
 
-	(void) context;
-	return held->attempts.first == NULL && !held->opened;
+	if (only == NULL)
+		return !held->opened && !chain->skips;
+	return only->bound == 0 && only->waits == chain->opening_waits && only->spoiled == 0 &&
+		   only->link.next == NULL;
 }
 
 static const EqlPartMethods methods = {eql_chain_start, stop_chain, is_idle, eql_chain_transfer};
@@ -149,6 +153,18 @@ link_steps(EqlChainMatcher *chain, const EqlChain *plan)
 }
 
 static void
+plan_opening(EqlChainMatcher *chain)
+{
+	chain->skips = chain->each_event && chain->steps->least == 0;
+	chain->opens_late = chain->steps->least > 0 && !chain->steps->silent;
+
+	const EqlStep *opening = &chain->steps[chain->skips];
+
+	if (!chain->steps[opening->arrival_front].silent)
+		chain->opening_waits = opening->arrival_waits;
+}
+
+static void
 listen_to_sides(EqlChainMatcher *chain)
 {
 	EqlRunner *runner = chain->runner;
@@ -209,7 +225,7 @@ eql_build_chain(EqlRunner *runner)
 	for (int number = 0; number < chain->nsteps; number++)
 		build_step(chain, number, &plan->steps.items[number]);
 	link_steps(chain, plan);
-	chain->opens_late = chain->each_event || (chain->steps->least > 0 && !chain->steps->silent);
+	plan_opening(chain);
 	listen_to_sides(chain);
 	lay_out_attempt(chain);
 
