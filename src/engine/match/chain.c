@@ -407,35 +407,44 @@ find_candidates(const Offer *offer)
 			  compare_ages);
 }
 
-void
-eql_chain_receive_pattern(void *context, const EqlValue *event, uint64_t passed)
+static void
+offer_to_candidates(Offer offer)
 {
-	const EqlChainPort *port = context;
-	EqlChainMatcher *chain = port->chain;
-	EqlChainState *state = eql_state(chain->runner, chain->state);
-	Offer offer = {chain, state, event, port->sources, passed};
-
-	find_candidates(&offer);
-	if (!state->opened && (passed & chain->steps->sources))
-	{
-		EqlAttempt *attempt = start_attempt(chain, state, 0);
-
-		state->opened = true;
-		EQL_PUSH(chain->heap, chain->candidates, (EqlCandidate){attempt, attempt->age, passed});
-	}
-
+	EqlChainMatcher *chain = offer.chain;
 	const EqlCandidate *candidates = chain->candidates.items;
 
 	for (int i = 0, count = chain->candidates.count; i < count;)
 	{
 		EqlAttempt *attempt = candidates[i].attempt;
 		uint8_t spoiled = attempt->spoiled;
-		bool is_new = attempt->bound == 0;
 
 		for (offer.possible = 0; i < count && candidates[i].attempt == attempt; i++)
 			offer.possible |= candidates[i].sources;
-		if (offer_to_steps(&offer, attempt) || attempt->spoiled != spoiled || is_new)
-			settle(chain, state, attempt);
+		if (offer_to_steps(&offer, attempt) || attempt->spoiled != spoiled)
+			settle(chain, offer.state, attempt);
+	}
+}
+
+void
+eql_chain_receive_pattern(void *context, const EqlValue *event, uint64_t passed)
+{
+	const EqlChainPort *port = context;
+	EqlChainMatcher *chain = port->chain;
+	EqlChainState *state = eql_state(chain->runner, chain->state);
+	const Offer offer = {chain, state, event, port->sources, passed};
+
+	/* Asked first, because an attempt that this event brings about does not see it. */
+	bool opens = !state->opened && (passed & chain->steps->sources);
+
+	find_candidates(&offer);
+	offer_to_candidates(offer);
+	if (opens)
+	{
+		EqlAttempt *attempt = start_attempt(chain, state, 0);
+
+		state->opened = true;
+		offer_to_steps(&offer, attempt);
+		settle(chain, state, attempt);
 	}
 }
 
