@@ -35,8 +35,8 @@ static const Aggregate aggregates[] = {
 	{"stddev", EQL_AGG_STDDEV, 1, 1, OPERAND_FLOAT, true},
 	{"variance", EQL_AGG_VARIANCE, 1, 1, OPERAND_FLOAT, true},
 	{"wavg", EQL_AGG_WEIGHTED, 2, 2, OPERAND_FLOAT, false},
-	{"first", EQL_AGG_NTH, 1, 1, OPERAND_ANY, false},
-	{"last", EQL_AGG_NTH, 1, 1, OPERAND_ANY, false},
+	{"first", EQL_AGG_NTH, 1, 1, OPERAND_ANY, true},
+	{"last", EQL_AGG_NTH, 1, 1, OPERAND_ANY, true},
 	{"rate", EQL_AGG_RATE, 1, 1, OPERAND_FLOAT, false},
 	{"twa", EQL_AGG_TIME_AVERAGE, 1, 1, OPERAND_FLOAT, false},
 	{"duration", EQL_AGG_TIME_INTEGRAL, 1, 1, OPERAND_CONDITION, false},
@@ -123,7 +123,9 @@ resolve_aggregate(const EqlScope *scope, const EqlNode *call, const Aggregate *k
 	check_form(scope, call, known->may_be_distinct && aggregate.kind != EQL_AGG_WEIGHTED,
 			   known->least, known->most);
 
-	aggregate.distinct = call->distinct && known->operand != OPERAND_ORDERED;
+	/* DISTINCT changes nothing in an aggregate that picks one value. */
+	aggregate.distinct =
+		call->distinct && known->operand != OPERAND_ORDERED && known->kind != EQL_AGG_NTH;
 	aggregate.nargs = aggregate.kind == EQL_AGG_WEIGHTED ? 2 : 1;
 	for (int i = 0; i < aggregate.nargs; i++)
 		aggregate.args[i] = resolve_operand(scope, call, i, known->operand);

@@ -136,30 +136,53 @@ over_groups(EqlHeap *heap, const EqlQuery *query, const EqlExpr *expr)
 	return eql_expr(heap, copy);
 }
 
+static bool
+reads_events(const EqlExpr *expr)
+{
+	return expr->sources || expr->reads & EQL_READS_PREVIOUS;
+}
+
+/* A group sorts by a plain column as its newest event does. */
+static const EqlExpr *
+order_over_groups(EqlHeap *heap, EqlQuery *query, const EqlExpr *key)
+{
+	const EqlExpr *grouped = over_groups(heap, query, key);
+	EqlAggregate last = {.kind = EQL_AGG_NTH,
+						 .type = key->type,
+						 .nargs = 1,
+						 .args = {key},
+						 .parameter = eql_int_constant(heap, -1)};
+
+	if (!reads_events(grouped))
+		return grouped;
+	if (key->reads & (EQL_READS_GROUP | EQL_READS_BOUNDS))
+		eql_fail(heap->host, EQL_ERROR_GROUPING, key->offset,
+				 "ORDER BY cannot mix an aggregate with a column that is not grouped");
+	return eql_add_aggregate(heap, query, last, key->offset);
+}
+
 void
 eql_settle_shape(EqlHeap *heap, EqlQuery *query)
 {
-	EQL_VECTOR(const EqlExpr **) places = {0};
-	EqlExprs grouped = {0};
-
 	if (query->aggregates.count == 0 && query->group_by.count == 0)
 		return;
+
+	const EqlExpr *having = query->having ? over_groups(heap, query, query->having) : NULL;
+	bool per_event = having && reads_events(having);
+	EqlExprs select = {0};
+
 	EQL_EACH(value, query->select)
-		EQL_PUSH(heap, places, value);
-	EQL_EACH(order, query->order_by)
-		EQL_PUSH(heap, places, &order->key);
-	if (query->having)
-		EQL_PUSH(heap, places, &query->having);
-
-	EQL_EACH(place, places)
 	{
-		const EqlExpr *expr = over_groups(heap, query, **place);
+		const EqlExpr *grouped = over_groups(heap, query, *value);
 
-		if (expr->sources || expr->reads & EQL_READS_PREVIOUS)
-			return;
-		EQL_PUSH(heap, grouped, expr);
+		per_event = per_event || reads_events(grouped);
+		EQL_PUSH(heap, select, grouped);
 	}
-	for (int i = 0; i < grouped.count; i++)
-		*places.items[i] = grouped.items[i];
+	if (per_event)
+		return;
 	query->shape = EQL_SHAPE_GROUPS;
+	query->select = select;
+	query->having = having;
+	EQL_EACH(order, query->order_by)
+		order->key = order_over_groups(heap, query, order->key);
 }

@@ -15,7 +15,7 @@
 extern void eql_resolve_grouping(const EqlScope *scope, const EqlStatement *statement,
 								 const EqlResultColumns *selected);
 
-/* Gives a query one row for each group, if all that it selects, tests and sorts by is a group's. */
+/* Gives a query one row for each group, if all that it selects and tests is a group's. */
 extern void eql_settle_shape(EqlHeap *heap, EqlQuery *query);
 
 #endif
