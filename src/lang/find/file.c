@@ -1,0 +1,321 @@
+/*
+ * file.c
+ *	  A .qry file from the top: its packages, its event definitions and the frame of its query.
+ */
+#include "lang/find/find.h"
+
+static const EqlNode *parse_operand(EqlParser *parser);
+
+/* On booleans, "xor" is "not equal". */
+static const EqlOperator operators[] = {
+	{"or", EQL_FORM_INFIX, 1, EQL_OP_OR},      {"xor", EQL_FORM_INFIX, 2, EQL_OP_NE},
+	{"and", EQL_FORM_INFIX, 3, EQL_OP_AND},    {"not", EQL_FORM_PREFIX, 4, EQL_OP_NOT},
+	{"=", EQL_FORM_INFIX, 5, EQL_OP_EQ},       {"!=", EQL_FORM_INFIX, 5, EQL_OP_NE},
+	{"<", EQL_FORM_INFIX, 5, EQL_OP_LT},       {"<=", EQL_FORM_INFIX, 5, EQL_OP_LE},
+	{">", EQL_FORM_INFIX, 5, EQL_OP_GT},       {">=", EQL_FORM_INFIX, 5, EQL_OP_GE},
+	{"+", EQL_FORM_INFIX, 6, EQL_OP_ADD},      {"-", EQL_FORM_INFIX, 6, EQL_OP_SUBTRACT},
+	{"*", EQL_FORM_INFIX, 7, EQL_OP_MULTIPLY}, {"/", EQL_FORM_INFIX, 7, EQL_OP_DIVIDE},
+	{"%", EQL_FORM_INFIX, 7, EQL_OP_MODULO},   {"-", EQL_FORM_PREFIX, 8, EQL_OP_NEGATE},
+	{"+", EQL_FORM_PREFIX, 8, EQL_OP_ADD},     {NULL},
+};
+
+static const EqlGrammar grammar = {
+	.dialect = {.line_comment = "//",
+				.keeps_case = true,
+				.escapes = true,
+				.number_suffixes = true,
+				.hash_names = true},
+	.operators = operators,
+	.operand = parse_operand,
+};
+
+static const struct
+{
+	const char *name;
+	EqlType type;
+} value_types[] = {
+	{"boolean", EQL_TYPE_BOOL},  {"integer", EQL_TYPE_INT}, {"float", EQL_TYPE_FLOAT},
+	{"decimal", EQL_TYPE_FLOAT}, {"string", EQL_TYPE_TEXT},
+};
+
+/* A duration, which is a float of seconds; or the first part of a name that starts with a dot. */
+static const EqlNode *
+parse_operand(EqlParser *parser)
+{
+	if (eql_at_duration(parser))
+	{
+		const EqlToken *first = eql_peek(parser, 0);
+		double seconds = (double) eql_parse_duration(parser) / EQL_SECOND;
+
+		return eql_node_constant(parser, first, EQL_TYPE_FLOAT,
+								 eql_scalar_datum(eql_float(seconds)));
+	}
+	if (eql_accept(parser, "."))
+		return eql_node(parser, EQL_NODE_NAME, eql_expect_name(parser, "a name"));
+	return NULL;
+}
+
+const EqlToken *
+eql_qry_accept_alias(EqlQry *qry)
+{
+	if (eql_accept(qry->parser, "as") || eql_accept(qry->parser, ":"))
+		return eql_expect_name(qry->parser, "a name");
+	return NULL;
+}
+
+const EqlToken *
+eql_qry_expect_alias(EqlQry *qry)
+{
+	const EqlToken *alias = eql_qry_accept_alias(qry);
+
+	if (alias == NULL)
+		eql_fail_syntax(qry->parser, "\"as\" and a name");
+	return alias;
+}
+
+const EqlToken *
+eql_qry_parse_path(EqlParser *parser, const char *expected)
+{
+	const EqlToken *part;
+
+	eql_accept(parser, ".");
+	do
+		part = eql_expect_name(parser, expected);
+	while (eql_accept(parser, "."));
+	return part;
+}
+
+EqlType
+eql_qry_parse_type(EqlQry *qry)
+{
+	const EqlToken *name = eql_qry_parse_path(qry->parser, "a type");
+
+	for (int i = 0; i < EQL_LENGTH(value_types); i++)
+		if (eql_token_is(name, value_types[i].name))
+			return value_types[i].type;
+	eql_hint(qry->host, "The types are boolean, integer, float, decimal and string.");
+	eql_fail(qry->host, EQL_ERROR_UNSUPPORTED, name->offset, "type \"%s\" is not supported",
+			 name->text);
+}
+
+static void
+parse_package(EqlQry *qry)
+{
+	EqlBuffer package = {0};
+
+	do
+		eql_buffer_printf(qry->heap, &package, "%s.",
+						  eql_expect_name(qry->parser, "a package name")->text);
+	while (eql_accept(qry->parser, "."));
+	eql_expect(qry->parser, ";");
+	qry->package = eql_copy_text(qry->heap, eql_buffer_text(&package));
+}
+
+/* While its event is being defined, a constant may also be read by its bare name. */
+static void
+parse_constant(EqlQry *qry, EqlQryType *event)
+{
+	EqlType type = eql_qry_parse_type(qry);
+	const EqlToken *name = eql_expect_name(qry->parser, "a constant's name");
+
+	eql_expect(qry->parser, ":=");
+	eql_qry_define(
+		qry, name,
+		(EqlQryName){.kind = EQL_QRY_VALUE, .value = eql_qry_parse_value(qry, type, name)});
+	event->constants = qry->scope.names;
+}
+
+static void
+parse_field(EqlQry *qry, EqlQryType *event, EqlColumns *columns)
+{
+	eql_accept(qry->parser, "wildcard");
+
+	EqlType type = eql_qry_parse_type(qry);
+	const EqlToken *name = eql_expect_name(qry->parser, "a field name");
+
+	eql_add_column(qry->heap, columns, name->text, type, name->offset);
+	EQL_PUSH(qry->heap, event->spellings, name->text);
+}
+
+static void
+parse_event(EqlQry *qry)
+{
+	const EqlToken *name = eql_expect_name(qry->parser, "an event name");
+	EqlQryType *event = EQL_NEW(qry->heap, EqlQryType);
+	EqlColumns columns = {0};
+
+	event->name = name->text;
+	event->package = qry->package;
+	eql_check_room(qry->host, qry->types.count, EQL_MAX_ITEMS, name->offset, "event types");
+	EQL_PUSH(qry->heap, qry->types, event);
+
+	eql_expect(qry->parser, "{");
+	while (!eql_accept(qry->parser, "}"))
+	{
+		if (eql_accept(qry->parser, "constant"))
+			parse_constant(qry, event);
+		else
+			parse_field(qry, event, &columns);
+		eql_expect(qry->parser, ";");
+	}
+	event->nfields = columns.count;
+	event->stream = eql_declare_stream(qry->compiler, name, &columns);
+	qry->scope = (EqlQryScope){.place = EQL_QRY_IN_CONSTANT};
+}
+
+static void
+parse_metadata(EqlParser *parser)
+{
+	eql_expect(parser, "{");
+	while (!eql_at(parser, "}"))
+	{
+		eql_expect_kind(parser, EQL_TOKEN_STRING, "a string in the metadata");
+		eql_expect(parser, ":");
+		eql_expect_kind(parser, EQL_TOKEN_STRING, "a string in the metadata");
+		if (!eql_accept(parser, ","))
+			break;
+	}
+	eql_expect(parser, "}");
+}
+
+/* In a template, every parameter is NULL. */
+static const EqlExpr *
+parameter_value(EqlQry *qry, const EqlToken *name, EqlType type)
+{
+	const EqlCompileOptions *options = qry->compiler->options;
+
+	if (!options->instantiate)
+	{
+		qry->compiler->result->is_template = true;
+		return eql_null_constant(qry->heap, type);
+	}
+	for (int i = 0; i < options->nparams; i++)
+	{
+		const EqlParam *given = &options->params[i];
+
+		if (strcmp(given->name, name->text) == 0 && !eql_is_null(given->value.value))
+			return eql_widen(qry->heap, eql_expr_constant(qry->heap, given->type, given->value),
+							 type, name);
+	}
+	eql_fail(qry->host, EQL_ERROR_INVALID, name->offset, "parameter \"%s\" has no value",
+			 name->text);
+}
+
+static void
+parse_parameters(EqlQry *qry)
+{
+	eql_expect(qry->parser, "{");
+	while (!eql_accept(qry->parser, "}"))
+	{
+		EqlType type = eql_qry_parse_type(qry);
+		const EqlToken *name = eql_expect_name(qry->parser, "a parameter name");
+
+		eql_qry_define(
+			qry, name,
+			(EqlQryName){.kind = EQL_QRY_VALUE, .value = parameter_value(qry, name, type)});
+		eql_expect(qry->parser, ";");
+	}
+}
+
+static void
+refuse_unknown_parameters(EqlQry *qry)
+{
+	const EqlCompileOptions *options = qry->compiler->options;
+
+	for (int i = 0; i < options->nparams; i++)
+	{
+		EqlSuggestion suggestion = {.typed = options->params[i].name};
+
+		if (eql_qry_name(&qry->scope.names, suggestion.typed))
+			continue;
+		EQL_EACH(parameter, qry->scope.names)
+			eql_suggest(&suggestion, parameter->name);
+		eql_fail_unknown(qry->host, &suggestion, EQL_ERROR_UNDEFINED, -1, "parameter");
+	}
+}
+
+static void
+refuse_annotation(EqlQry *qry)
+{
+	const EqlToken *at = eql_accept(qry->parser, "@");
+
+	if (at)
+		eql_fail(qry->host, EQL_ERROR_UNSUPPORTED, at->offset,
+				 "annotation \"@%s\" is not supported",
+				 eql_qry_parse_path(qry->parser, "an annotation")->text);
+}
+
+static void
+parse_find(EqlQry *qry)
+{
+	const EqlToken *keyword = eql_expect(qry->parser, "find");
+
+	qry->block = eql_add_block(qry->compiler);
+	qry->query = eql_add_query(qry->compiler, qry->block, keyword->offset);
+	qry->search = EQL_NEW(qry->heap, EqlSearch);
+	eql_qry_list_actions(qry);
+	eql_qry_parse_pattern(qry);
+	eql_qry_parse_conditions(qry);
+	eql_qry_parse_calculations(qry);
+	qry->scope.place = EQL_QRY_IN_BLOCK;
+	qry->query->action = eql_qry_parse_block(qry);
+}
+
+static void
+parse_query(EqlQry *qry)
+{
+	EqlParser *parser = qry->parser;
+
+	eql_expect_name(parser, "the query's name");
+	eql_expect(parser, "{");
+	if (eql_accept(parser, "metadata"))
+		parse_metadata(parser);
+	if (eql_accept(parser, "parameters"))
+		parse_parameters(qry);
+	refuse_unknown_parameters(qry);
+	refuse_annotation(qry);
+	eql_qry_parse_inputs(qry);
+	refuse_annotation(qry);
+	parse_find(qry);
+	eql_qry_parse_actions(qry);
+	refuse_annotation(qry);
+	eql_expect(parser, "}");
+	eql_accept(parser, ";");
+	if (!eql_at_end(parser))
+		eql_fail_syntax(parser, "the end of the text, which holds only one query");
+
+	eql_qry_settle_outputs(qry);
+	eql_qry_plan(qry);
+}
+
+int
+eql_compile_find(EqlCompiler *compiler, int start)
+{
+	EqlParser parser;
+	EqlQry qry = {.compiler = compiler,
+				  .heap = compiler->heap,
+				  .host = compiler->host,
+				  .parser = &parser,
+				  .package = ""};
+
+	eql_parser_open(&parser, compiler->heap, &grammar, compiler->text, start);
+	for (;;)
+	{
+		refuse_annotation(&qry);
+		if (eql_accept(&parser, "package"))
+			parse_package(&qry);
+		else if (eql_accept(&parser, "using"))
+		{
+			eql_qry_parse_path(&parser, "a name");
+			eql_expect(&parser, ";");
+		}
+		else if (eql_accept(&parser, "event"))
+			parse_event(&qry);
+		else if (eql_accept(&parser, "query"))
+			parse_query(&qry);
+		else if (parser.at == 0)
+			eql_fail_syntax(&parser, "\"package\", \"using\", \"event\" or \"query\"");
+		else if (!eql_accept(&parser, ";"))
+			return eql_peek(&parser, 0)->offset;
+	}
+}
