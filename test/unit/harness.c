@@ -177,9 +177,13 @@ format(EqlHost *host, EqlType type, EqlDatum datum, const void *zone)
 {
 	char text[FORMATTED_SIZE];
 
-	if (type == EQL_TYPE_JSON)
+	if (eql_is_blob(type))
 		return keep_scratch(host, eql_datum_text(datum));
-	if (type == EQL_TYPE_FLOAT)
+	if (type == EQL_TYPE_BOOL)
+		return keep_scratch(host, eql_text(datum.value.i ? "true" : "false"));
+	if (type == EQL_TYPE_INT)
+		(void) snprintf(text, sizeof(text), "%" PRId64, datum.value.i);
+	else if (type == EQL_TYPE_FLOAT)
 		format_float(text, datum.value.f);
 	else
 		format_time(host, text, datum.value.i, zone);
@@ -257,6 +261,34 @@ read_json(EqlHost *host, EqlText json, const EqlText *key, EqlType as)
 	return eql_scalar_datum(end > number && *end == '\0' ? eql_float(f) : EQL_NULL);
 }
 
+static EqlText
+write_json(EqlHost *host, int count, const EqlText *keys, const EqlType *types,
+		   const EqlDatum *values)
+{
+	EqlText json;
+	FILE *out = open_memstream((char **) &json.bytes, &json.length);
+
+	(void) fputc('{', out);
+	for (int i = 0; i < count; i++)
+	{
+		const char *quote = types[i] == EQL_TYPE_TEXT || types[i] == EQL_TYPE_TIME ? "\"" : "";
+
+		(void) fprintf(out, "%s\"%.*s\": ", i > 0 ? ", " : "", (int) keys[i].length, keys[i].bytes);
+		if (eql_is_null(values[i].value))
+			(void) fputs("null", out);
+		else
+			(void) fprintf(out, "%s%s%s", quote, format(host, types[i], values[i], NULL).bytes,
+						   quote);
+	}
+	(void) fputc('}', out);
+	(void) fclose(out);
+
+	EqlText kept = keep_scratch(host, json);
+
+	free((char *) json.bytes);
+	return kept;
+}
+
 EqlHost *
 test_host_init(TestHost *host)
 {
@@ -269,6 +301,7 @@ test_host_init(TestHost *host)
 		.change_case = change_case,
 		.format = format,
 		.read_json = read_json,
+		.write_json = write_json,
 	};
 
 	*host = (TestHost){.host.methods = &methods};

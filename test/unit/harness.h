@@ -14,7 +14,7 @@
 /*
  * A host over malloc. An error with no trap is printed and aborts the program. Its JSON is plain
  * text, of which it understands as much as tests need: strings have no escapes. It changes the case
- * of ASCII letters only.
+ * of ASCII letters only. Its format() takes any type, and terminates the text.
  */
 typedef struct TestHost
 {
