@@ -50,4 +50,14 @@ typedef struct EqlChain
 	EqlChainKept kept[EQL_MAX_SOURCES];
 } EqlChain;
 
+/* Whether a part of a source's filter reads more of that source than the event under test. */
+static inline bool
+eql_chain_reads_history(const EqlExpr *expr, int source)
+{
+	for (int i = 0; i < expr->nargs; i++)
+		if (eql_chain_reads_history(expr->args[i], source))
+			return true;
+	return (expr->op == EQL_OP_NTH || expr->op == EQL_OP_COUNTED) && expr->source == source;
+}
+
 #endif

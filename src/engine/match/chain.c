@@ -45,7 +45,7 @@ settle(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 }
 
 EQL_INLINE void
-arrive(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlStep *step)
+arrive(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlBuiltStep *step)
 {
 	attempt->waits = step->arrival_waits;
 	attempt->front = (uint8_t) step->arrival_front;
@@ -111,7 +111,7 @@ die(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 EQL_INLINE void
 pass_front(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 {
-	const EqlStep *step = &chain->steps[attempt->front];
+	const EqlBuiltStep *step = &chain->steps[attempt->front];
 
 	attempt->spoiled = 0;
 	arrive(chain, attempt, step + 1);
@@ -125,13 +125,13 @@ pass_front(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 }
 
 EQL_INLINE bool
-is_complete(const EqlStep *step, const EqlAttempt *attempt)
+is_complete(const EqlBuiltStep *step, const EqlAttempt *attempt)
 {
 	return step->either ? attempt->done != 0 : (attempt->done & step->needed) == step->needed;
 }
 
 EQL_INLINE bool
-fits(const Offer *offer, EqlAttempt *attempt, const EqlSide *side)
+fits(const Offer *offer, EqlAttempt *attempt, const EqlBuiltSide *side)
 {
 	EqlChainMatcher *chain = offer->chain;
 	EqlFrame *frame = chain->frame;
@@ -155,7 +155,7 @@ fits(const Offer *offer, EqlAttempt *attempt, const EqlSide *side)
 }
 
 EQL_INLINE void
-mark_bound(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlSide *side)
+mark_bound(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlBuiltSide *side)
 {
 	if (chain->timed && attempt->bound == 0)
 		attempt->clock->began = now_of(chain);
@@ -163,7 +163,7 @@ mark_bound(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlSide *side)
 }
 
 EQL_INLINE void
-fill(const Offer *offer, EqlAttempt *attempt, const EqlSide *side)
+fill(const Offer *offer, EqlAttempt *attempt, const EqlBuiltSide *side)
 {
 	eql_copy_values(eql_attempt_part(attempt, side->events), offer->event, side->width);
 	mark_bound(offer->chain, attempt, side);
@@ -171,10 +171,10 @@ fill(const Offer *offer, EqlAttempt *attempt, const EqlSide *side)
 
 /* Adds the event to a counted side, which ends the collecting at the steps before it. */
 EQL_INLINE void
-collect(const Offer *offer, EqlAttempt *attempt, const EqlSide *side)
+collect(const Offer *offer, EqlAttempt *attempt, const EqlBuiltSide *side)
 {
 	EqlChainMatcher *chain = offer->chain;
-	const EqlStep *step = &chain->steps[side->step];
+	const EqlBuiltStep *step = &chain->steps[side->step];
 	EqlRun *run = eql_attempt_part(attempt, side->events);
 
 	eql_copy_values(eql_run_next(chain, side, run), offer->event, side->width);
@@ -213,7 +213,7 @@ is_strict(const EqlChainMatcher *chain, const EqlAttempt *attempt)
 
 /* Offers the event to a front with AND, OR or NOT. Tells whether that is the last of the event. */
 static bool
-offer_to_sides(const Offer *offer, EqlAttempt *attempt, const EqlStep *step)
+offer_to_sides(const Offer *offer, EqlAttempt *attempt, const EqlBuiltStep *step)
 {
 	EqlChainMatcher *chain = offer->chain;
 	unsigned open = (EQL_BIT(step->nsides) - 1) & ~(attempt->done | attempt->spoiled);
@@ -254,7 +254,7 @@ offer_to_steps(const Offer *offer, EqlAttempt *attempt)
 	for (uint64_t waits = attempt->waits; waits;)
 	{
 		int latest = 63 - __builtin_clzll(waits);
-		const EqlStep *step = &offer->chain->steps[latest];
+		const EqlBuiltStep *step = &offer->chain->steps[latest];
 
 		waits &= ~EQL_BIT(latest);
 		if (!(step->sources & offer->possible))
@@ -384,7 +384,7 @@ find_candidates(const Offer *offer)
 	chain->candidates.count = 0;
 	EQL_EACH_BIT(source, offer->possible)
 	{
-		const EqlSide *side = &chain->sides[source];
+		const EqlBuiltSide *side = &chain->sides[source];
 		const EqlTuple *key = &side->match.event_key;
 
 		chain->frame->sources[source] = offer->event;
@@ -452,7 +452,7 @@ eql_chain_receive_pattern(void *context, const EqlValue *event, uint64_t passed)
 static void
 wake_attempt(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 {
-	const EqlStep *step = &chain->steps[attempt->front];
+	const EqlBuiltStep *step = &chain->steps[attempt->front];
 
 	expire(chain, attempt);
 	if (attempt->waits == 0)

@@ -51,7 +51,7 @@ typedef struct EqlRun
 	int64_t collected;
 } EqlRun;
 
-typedef struct EqlSide
+typedef struct EqlBuiltSide
 {
 	int source;
 	int step;
@@ -72,11 +72,11 @@ typedef struct EqlSide
 	/* Offsets in an attempt. */
 	size_t events; /* its event, or its EqlRun */
 	size_t member; /* in a pattern, its place in the side's index */
-} EqlSide;
+} EqlBuiltSide;
 
-typedef struct EqlStep
+typedef struct EqlBuiltStep
 {
-	EqlSide *sides;
+	EqlBuiltSide *sides;
 	int nsides;
 	bool either;
 	bool compound;  /* it has AND, OR or NOT */
@@ -95,7 +95,7 @@ typedef struct EqlStep
 	int arrival_front;
 
 	int again; /* where a new attempt starts when one passes this as its front; or -1 */
-} EqlStep;
+} EqlBuiltStep;
 
 typedef struct EqlChainState
 {
@@ -128,9 +128,9 @@ typedef struct EqlChainMatcher
 	uint64_t opening_waits; /* of a new partition's attempt; 0 if that has a silence running */
 
 	int nsteps;
-	EqlStep *steps; /* and one more, which ends an attempt that arrives at it */
+	EqlBuiltStep *steps; /* and one more, which ends an attempt that arrives at it */
 	int nsides;
-	EqlSide *sides;
+	EqlBuiltSide *sides;
 	uint64_t plain_sources;
 	uint64_t counted_sources;
 
@@ -158,7 +158,7 @@ extern EqlAttempt *eql_attempt_create(EqlChainMatcher *chain, EqlChainState *sta
 extern void eql_attempt_free(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt);
 
 /* Makes room for one more event, and returns it. */
-extern EqlValue *eql_run_grow(EqlChainMatcher *chain, const EqlSide *side, EqlRun *run);
+extern EqlValue *eql_run_grow(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run);
 
 /* Gives an attempt the events that another holds for these sources. */
 extern void eql_attempt_copy(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlAttempt *from,
@@ -173,7 +173,7 @@ extern void eql_attempt_arm(EqlChainMatcher *chain, EqlAttempt *attempt);
 extern void eql_chain_transfer(void *context, void *state, EqlArchive *archive);
 
 EQL_INLINE EqlValue *
-eql_run_next(EqlChainMatcher *chain, const EqlSide *side, EqlRun *run)
+eql_run_next(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run)
 {
 	if (run->count == run->capacity)
 		return eql_run_grow(chain, side, run);

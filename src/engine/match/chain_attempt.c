@@ -23,13 +23,14 @@ eql_attempt_create(EqlChainMatcher *chain, EqlChainState *state)
 
 /* Never 0: an event may have no column that is read, yet must have an address. */
 static size_t
-run_bytes(const EqlSide *side, int capacity)
+run_bytes(const EqlBuiltSide *side, int capacity)
 {
 	return sizeof(EqlValue) * (size_t) EQL_MAX(side->width, 1) * (size_t) capacity;
 }
 
 static void
-leave_index(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt, const EqlSide *side)
+leave_index(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt,
+			const EqlBuiltSide *side)
 {
 	eql_index_remove(chain->heap, &state->indexes[side->source], side->match.match_key.count,
 					 eql_attempt_part(attempt, side->member));
@@ -42,7 +43,7 @@ eql_attempt_free(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attem
 		eql_timer_cancel(&attempt->clock->timer);
 	EQL_EACH_BIT(source, chain->counted_sources)
 	{
-		const EqlSide *side = &chain->sides[source];
+		const EqlBuiltSide *side = &chain->sides[source];
 		EqlRun *run = eql_attempt_part(attempt, side->events);
 
 		eql_free(chain->heap, run->rows, run_bytes(side, run->capacity));
@@ -54,7 +55,7 @@ eql_attempt_free(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attem
 }
 
 EqlValue *
-eql_run_grow(EqlChainMatcher *chain, const EqlSide *side, EqlRun *run)
+eql_run_grow(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run)
 {
 	/* One more than is kept, for the event under test. */
 	int64_t capacity = EQL_MIN(EQL_MAX((int64_t) run->capacity * 2, 4), (int64_t) side->kept + 1);
@@ -83,7 +84,7 @@ eql_attempt_copy(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlAttempt *
 		attempt->clock->began = from->clock->began;
 	EQL_EACH_BIT(source, attempt->bound)
 	{
-		const EqlSide *side = &chain->sides[source];
+		const EqlBuiltSide *side = &chain->sides[source];
 		const void *events = eql_attempt_part(from, side->events);
 
 		if (side->counted)
@@ -103,7 +104,7 @@ eql_attempt_copy(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlAttempt *
 }
 
 static bool
-waits_for(const EqlChainMatcher *chain, const EqlAttempt *attempt, const EqlSide *side)
+waits_for(const EqlChainMatcher *chain, const EqlAttempt *attempt, const EqlBuiltSide *side)
 {
 	unsigned bit = 1U << (side - chain->steps[side->step].sides);
 
@@ -115,7 +116,7 @@ waits_for(const EqlChainMatcher *chain, const EqlAttempt *attempt, const EqlSide
 void
 eql_attempt_file(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 {
-	for (const EqlSide *side = chain->sides; side < chain->sides + chain->nsides; side++)
+	for (const EqlBuiltSide *side = chain->sides; side < chain->sides + chain->nsides; side++)
 	{
 		EqlMember *member = eql_attempt_part(attempt, side->member);
 		const EqlTuple *key = &side->match.match_key;
@@ -138,14 +139,14 @@ static EqlLane *
 next_due(const EqlChainMatcher *chain, const EqlAttempt *attempt, EqlTime *due)
 {
 	const EqlAttemptClock *clock = attempt->clock;
-	const EqlStep *earliest = &chain->steps[__builtin_ctzll(attempt->waits)];
-	const EqlStep *front = &chain->steps[attempt->front];
+	const EqlBuiltStep *earliest = &chain->steps[__builtin_ctzll(attempt->waits)];
+	const EqlBuiltStep *front = &chain->steps[attempt->front];
 	EqlLane *lane = clock->began == EQL_NEVER ? NULL : earliest->lane;
 
 	*due = lane ? clock->began + earliest->lifetime : EQL_NEVER;
 	EQL_EACH_BIT(i, front->silent)
 	{
-		const EqlSide *side = &front->sides[i];
+		const EqlBuiltSide *side = &front->sides[i];
 
 		if (waits_for(chain, attempt, side) && clock->reached + side->silence < *due)
 		{
@@ -170,7 +171,7 @@ eql_attempt_arm(EqlChainMatcher *chain, EqlAttempt *attempt)
 }
 
 static void
-transfer_run(EqlChainMatcher *chain, const EqlSide *side, EqlRun *run, EqlArchive *archive)
+transfer_run(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run, EqlArchive *archive)
 {
 	const EqlLayout *layout = chain->runner->layouts[side->source];
 
@@ -200,7 +201,7 @@ transfer_progress(EqlChainMatcher *chain, EqlAttempt *attempt, EqlArchive *archi
 {
 	attempt->front = (uint8_t) eql_transfer_int(archive, attempt->front, 0, chain->nsteps - 1);
 
-	const EqlStep *front = &chain->steps[attempt->front];
+	const EqlBuiltStep *front = &chain->steps[attempt->front];
 	uint64_t may_wait = EQL_BIT(attempt->front);
 
 	for (int step = 0; step < attempt->front; step++)
@@ -236,7 +237,7 @@ transfer_attempt(EqlChainMatcher *chain, EqlAttempt *attempt, EqlArchive *archiv
 	transfer_progress(chain, attempt, archive);
 	EQL_EACH_BIT(source, attempt->bound)
 	{
-		const EqlSide *side = &chain->sides[source];
+		const EqlBuiltSide *side = &chain->sides[source];
 		void *events = eql_attempt_part(attempt, side->events);
 
 		if (side->counted)

@@ -32,20 +32,8 @@ is_idle(void *context, const void *state)
 
 static const EqlPartMethods methods = {eql_chain_start, stop_chain, is_idle, eql_chain_transfer};
 
-/* Whether the expression reads more of a counted source than its newest event. */
-static bool
-reads_history(const EqlExpr *expr, int source)
-{
-	if (!(expr->sources & EQL_BIT(source)))
-		return false;
-	for (int i = 0; i < expr->nargs; i++)
-		if (reads_history(expr->args[i], source))
-			return true;
-	return expr->op == EQL_OP_NTH || expr->op == EQL_OP_COUNTED;
-}
-
 static void
-build_filter(EqlChainMatcher *chain, EqlSide *side)
+build_filter(EqlChainMatcher *chain, EqlBuiltSide *side)
 {
 	EqlRunner *runner = chain->runner;
 	const EqlExpr *filter = runner->query->sources.items[side->source].filter;
@@ -57,7 +45,7 @@ build_filter(EqlChainMatcher *chain, EqlSide *side)
 	eql_expr_split(chain->heap, filter, &parts);
 	EQL_EACH(part, parts)
 	{
-		EqlExprs *list = reads_history(*part, side->source) ? &history : &others;
+		EqlExprs *list = eql_chain_reads_history(*part, side->source) ? &history : &others;
 
 		EQL_PUSH(chain->heap, *list, *part);
 	}
@@ -72,17 +60,17 @@ static void
 build_side(EqlChainMatcher *chain, int step, const EqlChainSide *plan)
 {
 	EqlRunner *runner = chain->runner;
-	EqlSide *side = &chain->sides[plan->source];
+	EqlBuiltSide *side = &chain->sides[plan->source];
 	EqlChainKept kept = runner->query->chain->kept[plan->source];
 	int64_t kept_in_all = (int64_t) kept.oldest + EQL_MAX(kept.newest, 1);
 
-	*side = (EqlSide){.source = plan->source,
-					  .step = step,
-					  .counted = runner->query->sources.items[plan->source].counted,
-					  .negated = plan->negated,
-					  .silence = plan->silence,
-					  .kept_oldest = kept.oldest,
-					  .kept = (int) EQL_MIN(kept_in_all, INT32_MAX)};
+	*side = (EqlBuiltSide){.source = plan->source,
+						   .step = step,
+						   .counted = runner->query->sources.items[plan->source].counted,
+						   .negated = plan->negated,
+						   .silence = plan->silence,
+						   .kept_oldest = kept.oldest,
+						   .kept = (int) EQL_MIN(kept_in_all, INT32_MAX)};
 	if (side->silence)
 		side->lane = eql_lane(runner, EQL_PHASE_TIMER, eql_chain_wake, chain);
 	if (side->counted)
@@ -95,15 +83,15 @@ build_side(EqlChainMatcher *chain, int step, const EqlChainSide *plan)
 static void
 build_step(EqlChainMatcher *chain, int number, const EqlChainStep *plan)
 {
-	EqlStep *step = &chain->steps[number];
+	EqlBuiltStep *step = &chain->steps[number];
 
-	*step = (EqlStep){.sides = &chain->sides[plan->sides[0].source],
-					  .nsides = plan->nsides,
-					  .either = plan->either,
-					  .compound = plan->nsides > 1 || plan->sides[0].negated,
-					  .least = plan->least,
-					  .most = plan->most == EQL_CHAIN_UNBOUNDED ? INT64_MAX : plan->most,
-					  .lifetime = EQL_NEVER};
+	*step = (EqlBuiltStep){.sides = &chain->sides[plan->sides[0].source],
+						   .nsides = plan->nsides,
+						   .either = plan->either,
+						   .compound = plan->nsides > 1 || plan->sides[0].negated,
+						   .least = plan->least,
+						   .most = plan->most == EQL_CHAIN_UNBOUNDED ? INT64_MAX : plan->most,
+						   .lifetime = EQL_NEVER};
 	for (int i = 0; i < plan->nsides; i++)
 	{
 		const EqlChainSide *side = &plan->sides[i];
@@ -133,7 +121,7 @@ link_steps(EqlChainMatcher *chain, const EqlChain *plan)
 	chain->steps[chain->nsteps].arrival_front = chain->nsteps;
 	for (int number = chain->nsteps - 1; number >= 0; number--)
 	{
-		EqlStep *step = &chain->steps[number];
+		EqlBuiltStep *step = &chain->steps[number];
 
 		again = EQL_MAX(again, plan->steps.items[number].again);
 		if (step->least > 0)
@@ -158,7 +146,7 @@ plan_opening(EqlChainMatcher *chain)
 	chain->skips = chain->each_event && chain->steps->least == 0;
 	chain->opens_late = chain->steps->least > 0 && !chain->steps->silent;
 
-	const EqlStep *opening = &chain->steps[chain->skips];
+	const EqlBuiltStep *opening = &chain->steps[chain->skips];
 
 	if (!chain->steps[opening->arrival_front].silent)
 		chain->opening_waits = opening->arrival_waits;
@@ -189,7 +177,7 @@ lay_out_attempt(EqlChainMatcher *chain)
 {
 	size_t size = sizeof(EqlAttempt) + (chain->timed ? sizeof(EqlAttemptClock) : 0);
 
-	for (EqlSide *side = chain->sides; side < chain->sides + chain->nsides; side++)
+	for (EqlBuiltSide *side = chain->sides; side < chain->sides + chain->nsides; side++)
 	{
 		side->width = eql_width(chain->runner->layouts[side->source]);
 		side->events = size;
@@ -215,9 +203,9 @@ eql_build_chain(EqlRunner *runner)
 		.strict = plan->strict,
 		.each_event = plan->each_event,
 		.nsteps = plan->steps.count,
-		.steps = EQL_NEW_ARRAY(runner->heap, EqlStep, plan->steps.count + 1),
+		.steps = EQL_NEW_ARRAY(runner->heap, EqlBuiltStep, plan->steps.count + 1),
 		.nsides = runner->query->sources.count,
-		.sides = EQL_NEW_ARRAY(runner->heap, EqlSide, runner->query->sources.count),
+		.sides = EQL_NEW_ARRAY(runner->heap, EqlBuiltSide, runner->query->sources.count),
 	};
 	for (int number = 0; number < chain->nsteps; number++)
 		if (plan->steps.items[number].again == 0)

@@ -49,6 +49,11 @@ extern void eql_explain_matcher(EqlExplainer *explainer);
 /* Says what the matcher holds, and returns whether it holds anything. */
 extern bool eql_say_matcher_memory(EqlExplainer *explainer);
 
+/* chain.c */
+
+extern void eql_explain_chain(EqlExplainer *explainer, const struct EqlChain *chain);
+extern void eql_say_chain_memory(EqlExplainer *explainer, const struct EqlChain *chain);
+
 /* steps.c */
 
 extern EqlExplainer eql_explain_query(EqlHeap *heap, const EqlPlan *plan, const EqlBlock *block,

@@ -5,7 +5,6 @@
 #include "lang/explain/explain.h"
 
 #include "lang/eql/from.h"
-#include "lang/plan_chain.h"
 
 static void
 say_timer(EqlExplainer *explainer, const char *kind, const EqlPattern *timer)
@@ -44,52 +43,6 @@ say_pattern(EqlExplainer *explainer, const EqlPattern *pattern, bool nested)
 		say_timer(explainer, "within", pattern);
 	}
 	EQL_SAY(explainer, "%s", bracketed ? ")" : "");
-}
-
-static void
-say_chain_step(EqlExplainer *explainer, const EqlChainStep *step)
-{
-	for (int i = 0; i < step->nsides; i++)
-	{
-		const EqlChainSide *side = &step->sides[i];
-
-		EQL_SAY(explainer, "%s%s",
-				i == 0         ? ""
-				: step->either ? " or "
-							   : " and ",
-				side->negated ? "not " : "");
-		eql_say_source(explainer, side->source);
-		if (side->silence)
-		{
-			EQL_SAY(explainer, " for ");
-			eql_say_duration(explainer, side->silence);
-		}
-	}
-	if (step->most == EQL_CHAIN_UNBOUNDED)
-		EQL_SAY(explainer, ", %d or more times", step->least);
-	else if (step->least != 1 || step->most != 1)
-		EQL_SAY(explainer, ", %d to %d times", step->least, step->most);
-	if (step->within != EQL_NEVER)
-	{
-		EQL_SAY(explainer, ", within ");
-		eql_say_duration(explainer, step->within);
-	}
-	if (step->again >= 0)
-		EQL_SAY(explainer, "; another attempt then starts at step %d", step->again + 1);
-}
-
-static void
-explain_chain(EqlExplainer *explainer, const EqlChain *chain)
-{
-	eql_begin_step(explainer, chain->strict ? "Sequence" : "Pattern");
-	EQL_SAY(explainer, "%s%s",
-			chain->strict ? "each step must follow at once" : "other events may come between steps",
-			chain->each_event ? "; each event may begin a match" : "");
-	for (int i = 0; i < chain->steps.count; i++)
-	{
-		eql_begin_step(explainer, eql_printf(explainer->heap, "Step %d", i + 1));
-		say_chain_step(explainer, &chain->steps.items[i]);
-	}
 }
 
 static void
@@ -134,7 +87,7 @@ eql_explain_matcher(EqlExplainer *explainer)
 			say_pattern(explainer, query->pattern, false);
 			break;
 		case EQL_MATCH_CHAIN:
-			explain_chain(explainer, query->chain);
+			eql_explain_chain(explainer, query->chain);
 			break;
 		case EQL_MATCH_SEARCH:
 			eql_begin_step(explainer, "Search");
@@ -144,21 +97,6 @@ eql_explain_matcher(EqlExplainer *explainer)
 			explain_alarm(explainer, query->alarm);
 			break;
 	}
-}
-
-static const char *
-chain_memory(const EqlChain *chain)
-{
-	bool repeats = false;
-
-	EQL_EACH(step, chain->steps)
-	{
-		if (repeats && step->within == EQL_NEVER && !step->sides[0].silence && !chain->strict)
-			return "partial matches, which nothing bounds";
-		repeats = repeats || step->again >= 0;
-	}
-	return chain->strict || !repeats ? "a few partial matches"
-									 : "partial matches, until their time is up";
 }
 
 bool
@@ -176,7 +114,7 @@ eql_say_matcher_memory(EqlExplainer *explainer)
 															: "which the pattern bounds");
 			break;
 		case EQL_MATCH_CHAIN:
-			EQL_SAY(explainer, "%s", chain_memory(query->chain));
+			eql_say_chain_memory(explainer, query->chain);
 			break;
 		case EQL_MATCH_ALARM:
 			EQL_SAY(explainer, "one entry for each key that is raised or about to be");
