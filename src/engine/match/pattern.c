@@ -542,7 +542,7 @@ eql_pattern_receive(void *context, const EqlValue *event, uint64_t passed)
 
 	matcher->candidates.count = 0;
 	EQL_EACH(node, matcher->events)
-		if (passed >> (*node)->source & 1)
+		if (passed & EQL_BIT((*node)->source))
 			find_candidates(matcher, *node, event);
 
 	EqlCandidate *candidates = matcher->candidates.items;

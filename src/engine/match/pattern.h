@@ -13,6 +13,7 @@
 #ifndef EQL_PATTERN_H
 #define EQL_PATTERN_H
 
+#include "base/bits.h"
 #include "base/ring.h"
 #include "engine/index.h"
 #include "engine/operator.h"
@@ -124,12 +125,7 @@ struct EqlPatternMatcher
 	EqlInstance *ended; /* not freed yet, as candidates and bound sources may point into them */
 };
 
-/* Declares name as each source of a set in turn, from the lowest. */
-#define EQL_EACH_BIT(name, set)                                                                    \
-	for (uint64_t name##_left = (set), name;                                                       \
-		 name##_left && (name = __builtin_ctzll(name##_left), true);                               \
-		 name##_left &= name##_left - 1)
-
+/* Declares name as a pointer to each of the node's operands in turn. */
 #define EQL_EACH_OPERAND(name, node)                                                               \
 	for (__typeof__(&*(node)) name = (node)->operands, name##_end = name + (node)->noperands;      \
 		 name < name##_end; name++)

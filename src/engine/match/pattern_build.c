@@ -34,7 +34,7 @@ build_event(Builder *builder, Node *node, int number)
 {
 	EqlPatternMatcher *matcher = builder->matcher;
 	const EqlSource *source = &builder->runner->query->sources.items[number];
-	uint64_t bit = UINT64_C(1) << number;
+	uint64_t bit = EQL_BIT(number);
 
 	node->source = number;
 	node->negations = builder->negations;
