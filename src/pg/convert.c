@@ -308,7 +308,7 @@ eql_refuse_column(const EqlStream *stream, const char *name)
 }
 
 char *
-eql_fold_name(const char *name)
+eql_core_name(const char *name)
 {
 	char *folded = pstrdup(eql_to_utf8(name));
 

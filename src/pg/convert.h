@@ -67,6 +67,6 @@ extern int eql_column_named(const EqlStream *stream, const char *name, size_t le
 extern void eql_refuse_column(const EqlStream *stream, const char *name) EQL_NORETURN;
 
 /* A name in the database's encoding as the core keeps it: UTF-8, in lower case. */
-extern char *eql_fold_name(const char *name);
+extern char *eql_core_name(const char *name);
 
 #endif

@@ -144,6 +144,16 @@ read_integer(const JsonbValue *value, int64 *integer)
 	return true;
 }
 
+EqlType
+eql_json_exact_type(const JsonbValue *value)
+{
+	int64 integer;
+
+	if (value->type == jbvNumeric && read_integer(value, &integer))
+		return EQL_TYPE_INT;
+	return eql_json_type(value);
+}
+
 static bool
 read_time(const JsonbValue *value, TimestampTz *timestamp)
 {
@@ -216,7 +226,7 @@ json_to_sql(const JsonbValue *value, EqlType type, const char *name)
 EqlDatum
 eql_datum_from_json(const JsonbValue *value, EqlType type, const char *name)
 {
-	if (value->type == jbvNull)
+	if (value == NULL || value->type == jbvNull)
 		return eql_scalar_datum(EQL_NULL);
 	return eql_datum_from_sql(json_to_sql(value, type, name), type, name);
 }
@@ -248,18 +258,12 @@ eql_row_from_json(const EqlStream *stream, const JsonbValue *object, bool strict
 }
 
 static JsonbValue
-json_string(const char *string)
-{
-	return (JsonbValue){.type = jbvString, .val.string = {(int) strlen(string), (char *) string}};
-}
-
-static JsonbValue
 json_float(double number)
 {
 	char *digits = double_to_shortest_decimal(number);
 
 	if (!isfinite(number))
-		return json_string(digits);
+		return eql_json_string(digits);
 
 	Datum exact = DirectFunctionCall3(numeric_in, CStringGetDatum(digits),
 									  ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
@@ -299,11 +303,11 @@ json_of(EqlDatum datum, EqlType type)
 		case EQL_TYPE_FLOAT:
 			return json_float(datum.value.f);
 		case EQL_TYPE_TIME:
-			return json_string(
+			return eql_json_string(
 				JsonEncodeDateTime(NULL, TimestampTzGetDatum(eql_time_to_timestamp(datum.value.i)),
 								   TIMESTAMPTZOID, NULL));
 		case EQL_TYPE_TEXT:
-			return json_string(eql_text_to_cstring(eql_datum_text(datum)));
+			return eql_json_string(eql_text_to_cstring(eql_datum_text(datum)));
 		case EQL_TYPE_JSON:
 			return *eql_json_value(eql_datum_to_jsonb(datum, type));
 		default:
@@ -332,7 +336,7 @@ eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row)
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (int i = 0; i < stream->ncolumns; i++)
 	{
-		JsonbValue key = json_string(eql_from_utf8(stream->columns[i].name));
+		JsonbValue key = eql_json_string(eql_from_utf8(stream->columns[i].name));
 		JsonbValue value = json_of(row[i], stream->columns[i].type);
 
 		pushJsonbValue(&state, WJB_KEY, &key);

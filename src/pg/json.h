@@ -14,7 +14,8 @@
 
 /*
  * Takes what a collector would send: a number or a boolean may be a string, a text may be any
- * scalar, and a time is ISO text, epoch milliseconds or {"ms": n}. The name is for errors; UTF-8.
+ * scalar, and a time is ISO text, epoch milliseconds or {"ms": n}. A null pointer is NULL. The
+ * name is for errors; UTF-8.
  */
 extern EqlDatum eql_datum_from_json(const JsonbValue *value, EqlType type, const char *name);
 
@@ -35,6 +36,9 @@ extern EqlValue eql_json_to_float(const JsonbValue *value);
 /* The type that suits a value when nothing else says: any number is a float. */
 extern EqlType eql_json_type(const JsonbValue *value);
 
+/* The same, but a whole number is an integer. */
+extern EqlType eql_json_exact_type(const JsonbValue *value);
+
 /* A jsonb as the functions above take it: a scalar, or a jbvBinary object or array. */
 extern JsonbValue *eql_json_value(Jsonb *jsonb);
 
@@ -48,6 +52,12 @@ EQL_INLINE bool
 eql_json_is_array(const JsonbValue *value)
 {
 	return value->type == jbvBinary && JsonContainerIsArray(value->val.binary.data);
+}
+
+EQL_INLINE JsonbValue
+eql_json_string(const char *string)
+{
+	return (JsonbValue){.type = jbvString, .val.string = {(int) strlen(string), (char *) string}};
 }
 
 /* The member with exactly this key; NULL if it is missing or null. */

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "pg/compat.h"
+#include "pg/catalog/privileges.h"
 #include "pg/settings.h"
 
 PG_MODULE_MAGIC;
@@ -17,4 +18,5 @@ void
 _PG_init(void)
 {
 	eql_settings_define();
+	eql_ownership_init();
 }

@@ -9,6 +9,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
+#include "utils/array.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
@@ -17,6 +18,17 @@
 #include "pg/sql.h"
 
 #define MAX_ARGUMENTS 32
+
+char *
+eql_qualified_name(Oid relation)
+{
+	const char *name = get_rel_name(relation);
+
+	if (name == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation with OID %u does not exist", relation));
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
+}
 
 Oid
 eql_relation_owner(Oid relation)
@@ -96,6 +108,12 @@ copy_rows(MemoryContext context)
 	return rows;
 }
 
+static void
+set_locally(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
 EqlRows
 eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 {
@@ -109,8 +127,11 @@ eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 
 	int settings = NewGUCNestLevel();
 
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
+	set_locally("search_path", "pg_catalog, pg_temp");
+
+	/* A plan is kept, so it must still be good once a table that is small today has grown. */
+	set_locally("enable_seqscan", "off");
+	set_locally("jit", "off");
 	SPI_connect();
 	if (*plan == NULL)
 		*plan = prepare(text, nargs, args);
@@ -144,6 +165,19 @@ eql_utility(const char *format, ...)
 		elog(ERROR, "could not execute \"%s\"", command.data);
 	SPI_finish();
 	pfree(command.data);
+}
+
+EqlArgument
+eql_arg_list(Oid element, const List *list)
+{
+	ArrayBuildState *array = initArrayResult(element, CurrentMemoryContext, false);
+
+	for (int i = 0; i < list_length(list); i++)
+		accumArrayResult(array,
+						 element == INT4OID ? Int32GetDatum(list_nth_int(list, i))
+											: ObjectIdGetDatum(list_nth_oid(list, i)),
+						 false, element, CurrentMemoryContext);
+	return eql_arg(get_array_type(element), makeArrayResult(array, CurrentMemoryContext));
 }
 
 Datum

@@ -41,6 +41,9 @@ extern EqlRows eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlA
 /* Runs a utility command, such as CREATE VIEW, as the current user. */
 extern void eql_utility(const char *format, ...) pg_attribute_printf(1, 2);
 
+/* Quoted, with its schema. */
+extern char *eql_qualified_name(Oid relation);
+
 /* InvalidOid if there is no such relation. */
 extern Oid eql_relation_owner(Oid relation);
 
@@ -86,6 +89,9 @@ eql_arg_text(const char *value)
 {
 	return eql_arg_pointer(TEXTOID, value ? cstring_to_text(value) : NULL);
 }
+
+/* An array of integer, or of a type such as oid or regclass, from a list of the same. */
+extern EqlArgument eql_arg_list(Oid element, const List *list);
 
 /* Rows and columns count from 0. NULL is 0, or a null pointer. A varlena comes detoasted. */
 extern Datum eql_get(const EqlRows *rows, int row, int column);

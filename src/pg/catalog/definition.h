@@ -68,21 +68,41 @@ extern EqlDefinition *eql_definition_by_name(const char *name, bool for_update);
 /* The versions that have not ended and are not templates, by id. */
 extern List *eql_definitions(void);
 
+/* The versions that have not ended, locked: of a template's instances, and of a role's rules. */
+extern List *eql_definitions_of_template(const EqlDefinition *template);
+extern List *eql_definitions_of_owner(Oid owner);
+
+extern EqlDefinition *eql_template_of(const EqlDefinition *instance);
+
+extern const char *const eql_mode_names[EQL_MODE_NONE + 1];
+
 /* Gives the version its id, and its lineage if it has none, ahead of storing it. */
 extern void eql_definition_assign_id(EqlDefinition *definition);
 extern void eql_definition_insert(const EqlDefinition *definition);
+extern void eql_refuse_duplicate_rule(const char *name) EQL_NORETURN;
 
-/* Stores "paused" and "ended", the only fields that change. */
+/* Stores "paused" and "ended". Besides these, only the tables and the owner ever change. */
 extern void eql_definition_update(const EqlDefinition *definition);
+
+/* Gives its tables to each version of the rule, and of its instances, that has the old ones. */
+extern void eql_definition_share_results(const EqlDefinition *definition, const List *old);
 
 /* Deletes a version, if it has ended. */
 extern void eql_definition_forget(int32 id);
 
 /*
- * The version's plan, in the heap. Its variables start with the values that they had at
- * registration. Reads no table. The core's errors go to the heap's host.
+ * The version's plan, in the heap and the current memory context. Its variables start with the
+ * values that they had at registration. Reads no table. The core's errors go to the heap's host.
  */
 extern const EqlCompiled *eql_definition_compile(EqlHeap *heap, const EqlDefinition *definition);
+
+/* The same, against any catalog. With local, the text's declarations hide the catalog's. */
+extern const EqlCompiled *eql_definition_compile_in(EqlHeap *heap, const EqlDefinition *definition,
+													EqlCatalog *catalog, bool local);
+
+/* Fails if the text has no rule, or for a fault that only shows when the engine builds it. */
+extern void eql_definition_verify(EqlHeap *heap, const EqlDefinition *definition,
+								  const EqlCompiled *compiled);
 
 /* The options that follow from the definition: all but the owner and the limits. */
 extern EqlRuleOptions eql_definition_options(const EqlDefinition *definition);

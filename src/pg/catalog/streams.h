@@ -23,6 +23,9 @@ extern const EqlStreamEntry *eql_stream_by_id(int32 id);
 extern const EqlStreamEntry *eql_stream_by_view(Oid view);
 extern const EqlStreamEntry *eql_stream_by_name(const char *name); /* any letter case */
 
+/* Keeps a declared stream, if there is one of this name, until the transaction ends. */
+extern void eql_stream_hold(const char *name);
+
 /* Makes the stream, whose id is ignored, and its view in the current user's current schema. */
 extern const EqlStreamEntry *eql_stream_create(const EqlStream *shape);
 

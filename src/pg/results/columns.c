@@ -54,10 +54,3 @@ eql_result_columns(const EqlDefinition *definition, const EqlOutput *output)
 		TupleDescInitEntry(columns, ++number, EQL_KEY_COLUMN, UUIDOID, -1, 0);
 	return columns;
 }
-
-char *
-eql_qualified_name(Oid table)
-{
-	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
-									  get_rel_name(table));
-}

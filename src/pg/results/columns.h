@@ -24,7 +24,4 @@ eql_shares_tables(const EqlDefinition *definition)
 /* In the order above. Fails if a selected value's name cannot be a column's. */
 extern TupleDesc eql_result_columns(const EqlDefinition *definition, const EqlOutput *output);
 
-/* The quoted, qualified name of a table that exists. */
-extern char *eql_qualified_name(Oid table);
-
 #endif

@@ -1,0 +1,97 @@
+/*
+ * watch.c
+ *	  eql_watch(): a rule on the live events, for a while.
+ *
+ * A client sees no row of a query until the query ends, so each is also sent at once as a notice.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/latch.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "pg/compat.h"
+#include "pg/catalog/arguments.h"
+#include "pg/catalog/register.h"
+#include "pg/catalog/streams.h"
+#include "pg/convert.h"
+#include "pg/journal/live.h"
+#include "pg/json.h"
+#include "pg/trial/trial.h"
+
+#define POLL_MILLISECONDS 20
+
+static void
+show_row(EqlTrial *trial, const EqlRow *row)
+{
+	const EqlOutput *output = &trial->compiled->plan->outputs.items[row->output];
+
+	ereport(NOTICE,
+			errmsg("%s %s %s", timestamptz_to_str(eql_time_to_timestamp(row->at)),
+				   eql_from_utf8(output->name),
+				   JsonbToCString(NULL, &eql_row_to_jsonb(output->row, row->values)->root, 0)),
+			errhidestmt(true));
+	eql_trial_return_row(trial, row);
+}
+
+static void
+check_privileges(const EqlTrial *trial)
+{
+	EQL_EACH(read, trial->compiled->reads)
+	{
+		const EqlStreamEntry *entry = (*read)->id > 0 ? eql_stream_by_id((*read)->id) : NULL;
+
+		if (entry != NULL)
+			eql_stream_check_privilege(entry, GetUserId(), ACL_SELECT);
+	}
+}
+
+static void
+take_chunk(void *context, const EqlChunk *chunk, EqlTime arrival)
+{
+	eql_engine_feed(((EqlTrial *) context)->engine, chunk, 0, chunk->rows, arrival, NULL);
+}
+
+EQL_FUNCTION(eql_watch);
+Datum
+eql_watch(PG_FUNCTION_ARGS)
+{
+	eql_require_primary("eql_watch()");
+
+	EqlTrial *trial = eql_trial_of_call(fcinfo);
+	EqlTime duration =
+		eql_duration_from_interval(DatumGetIntervalP(eql_required(fcinfo, "duration")), "duration");
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "eql watch", ALLOCSET_DEFAULT_SIZES);
+
+	check_privileges(trial);
+	eql_report_notices(trial->compiled, trial->definition->text);
+	trial->take_row = show_row;
+
+	EqlTime position = eql_live_horizon();
+	EqlTime end = position + duration;
+
+	eql_trial_start(trial, position);
+	while (position < end)
+	{
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 POLL_MILLISECONDS, PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		EqlTime horizon = eql_live_horizon();
+
+		horizon = Max(position, Min(horizon, end));
+		check_privileges(trial);
+		eql_live_read(position, horizon, take_chunk, trial);
+		eql_trial_advance(trial, horizon);
+		position = horizon;
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+	}
+	return (Datum) 0;
+}
