@@ -103,24 +103,6 @@ language_of_insert(EqlCompiler *compiler, EqlParser *parser, bool declares_strea
 	return stream == NULL || (declares_streams && !is_builtin) ? LANGUAGE_SCRIPT : LANGUAGE_EQL;
 }
 
-/* Takes @name and @name(...). */
-static void
-skip_annotations(EqlParser *parser)
-{
-	while (eql_accept(parser, "@"))
-	{
-		do
-			eql_expect_name(parser, "the name of an annotation");
-		while (eql_accept(parser, ":") || eql_accept(parser, "."));
-		for (int depth = 0; (depth > 0 || eql_at(parser, "(")) && !eql_at_end(parser);)
-		{
-			const EqlToken *token = eql_take(parser);
-
-			depth += eql_token_is(token, "(") - eql_token_is(token, ")");
-		}
-	}
-}
-
 static EQL_NORETURN void
 fail_first_word(EqlParser *parser)
 {
@@ -143,7 +125,7 @@ language_at(EqlCompiler *compiler, EqlParser *parser, bool declares_streams)
 	/* Only find queries have comments that start so. */
 	if (eql_at(parser, "/"))
 		return LANGUAGE_FIND;
-	skip_annotations(parser);
+	eql_skip_annotations(parser);
 	if (eql_token_is_any(eql_peek(parser, 0), find_words))
 		return LANGUAGE_FIND;
 	if (eql_at(parser, "select") || eql_at(parser, "context"))

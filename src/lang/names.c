@@ -2,7 +2,8 @@
  * names.c
  *	  The streams and variables that a text can name, and its changes to them.
  *
- * The text's newest declaration of a name decides, then the built-in streams, then the catalog.
+ * The text's newest declaration of a name decides, and then the catalog. A built-in stream comes
+ *before both, unless this text declares one of its name.
  */
 #include "lang/compiler.h"
 
@@ -69,22 +70,41 @@ find_builtin_stream(const char *name)
 	return NULL;
 }
 
-const EqlStream *
-eql_find_stream(EqlCompiler *compiler, const char *name)
+static const EqlStream *
+find_in_text(const EqlCompiler *compiler, const char *name)
 {
-	EqlCatalog *catalog = compiler->options->catalog;
-	const EqlDeclaration *declared =
-		newest_declaration(compiler, name, EQL_DECLARE_STREAM, EQL_DROP_STREAM);
-	const EqlStream *builtin = find_builtin_stream(name);
-
 	EQL_EACH(local, compiler->streams)
 		if (eql_same_name((*local)->name, name))
 			return *local;
-	if (declared)
-		return declared->stream;
-	if (builtin || catalog == NULL || strlen(name) > EQL_MAX_NAME_BYTES)
-		return builtin;
-	return catalog->stream(catalog, eql_fold_name(compiler->heap, name));
+	return NULL;
+}
+
+/* A stream that is declared by this text or in the catalog, and not dropped since. */
+static const EqlStream *
+find_declared(EqlCompiler *compiler, const char *name)
+{
+	EqlCatalog *catalog = compiler->options->catalog;
+	const EqlDeclaration *declaration =
+		newest_declaration(compiler, name, EQL_DECLARE_STREAM, EQL_DROP_STREAM);
+
+	if (declaration)
+		return declaration->stream;
+	if (catalog == NULL || strlen(name) > EQL_MAX_NAME_BYTES)
+		return NULL;
+
+	const EqlStream *stream = catalog->stream(catalog, eql_fold_name(compiler->heap, name));
+
+	return stream && eql_builtin_stream(stream->id) ? NULL : stream;
+}
+
+const EqlStream *
+eql_find_stream(EqlCompiler *compiler, const char *name)
+{
+	const EqlStream *stream;
+
+	if ((stream = find_in_text(compiler, name)) || (stream = find_builtin_stream(name)))
+		return stream;
+	return find_declared(compiler, name);
 }
 
 static void
@@ -197,32 +217,47 @@ make_stream_with_ts(EqlCompiler *compiler, const EqlToken *name, const EqlColumn
 	return stream;
 }
 
+/* Files from other systems often have an Alarm or a Log of their own, and must run unchanged. */
+static void
+hide_builtin(EqlCompiler *compiler, const EqlToken *name, const EqlStream *stream)
+{
+	eql_notice(compiler, name->offset,
+			   eql_printf(compiler->heap, "stream \"%s\" hides a built-in stream", name->text),
+			   "It does so only in rules that have this declaration.");
+	eql_add_local_stream(compiler, stream);
+}
+
 const EqlStream *
 eql_declare_stream(EqlCompiler *compiler, const EqlToken *name, const EqlColumns *columns)
 {
 	const EqlStream *stream = make_stream_with_ts(compiler, name, columns);
-	const EqlStream *existing = eql_find_stream(compiler, name->text);
+	const EqlStream *local = find_in_text(compiler, name->text);
+	const EqlStream *builtin = local ? NULL : find_builtin_stream(name->text);
+
+	if (builtin && have_same_columns(builtin, stream))
+		return builtin;
+
+	const EqlStream *existing = local ? local : find_declared(compiler, name->text);
 
 	if (existing && have_same_columns(existing, stream))
-		return existing;
-	if (existing == NULL ||
-		(compiler->options->local_declarations && existing->id >= EQL_STREAM_FIRST_DECLARED))
-	{
+		stream = existing;
+	else if (existing == NULL ||
+			 (compiler->options->local_declarations && !local && existing->id > 0))
 		add_declaration(compiler, (EqlDeclaration){.kind = EQL_DECLARE_STREAM, .stream = stream},
 						name);
-		return stream;
-	}
-	if (find_builtin_stream(name->text))
-		eql_hint(compiler->host, "It is a built-in stream. Choose another name.");
-	eql_fail(compiler->host, EQL_ERROR_DUPLICATE, name->offset,
-			 "stream \"%s\" already exists with other columns", name->text);
+	else
+		eql_fail(compiler->host, EQL_ERROR_DUPLICATE, name->offset,
+				 "stream \"%s\" already exists with other columns", name->text);
+	if (builtin)
+		hide_builtin(compiler, name, stream);
+	return stream;
 }
 
 void
 eql_drop_stream(EqlCompiler *compiler, const EqlToken *name)
 {
 	eql_require_stream(compiler, name);
-	if (find_builtin_stream(name->text))
+	if (find_declared(compiler, name->text) == NULL)
 		eql_fail(compiler->host, EQL_ERROR_INVALID, name->offset,
 				 "cannot drop built-in stream \"%s\"", name->text);
 	add_declaration(compiler, (EqlDeclaration){.kind = EQL_DROP_STREAM}, name);

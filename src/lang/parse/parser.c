@@ -149,6 +149,23 @@ eql_fail_syntax(EqlParser *parser, const char *expected)
 }
 
 void
+eql_skip_annotations(EqlParser *parser)
+{
+	while (eql_accept(parser, "@"))
+	{
+		do
+			eql_expect_name(parser, "the name of an annotation");
+		while (eql_accept(parser, ":") || eql_accept(parser, "."));
+		for (int depth = 0; depth > 0 || eql_at(parser, "(");)
+		{
+			const EqlToken *token = eql_at_end(parser) ? eql_expect(parser, ")") : eql_take(parser);
+
+			depth += eql_token_is(token, "(") - eql_token_is(token, ")");
+		}
+	}
+}
+
+void
 eql_descend(EqlParser *parser)
 {
 	if (++parser->depth > EQL_MAX_DEPTH)

@@ -63,6 +63,9 @@ extern void eql_expect_end(EqlParser *parser);
 /* Fails with 'syntax error at "x": expected ...', at the next token. */
 extern void eql_fail_syntax(EqlParser *parser, const char *expected) EQL_NORETURN;
 
+/* Takes any number of @name, @App:name(...) and the like. */
+extern void eql_skip_annotations(EqlParser *parser);
+
 /* Bracket every recursion with these, which refuse more than EQL_MAX_DEPTH levels. */
 extern void eql_descend(EqlParser *parser);
 extern void eql_ascend(EqlParser *parser);

@@ -8,34 +8,6 @@
 #include "lang/typing.h"
 
 static void
-skip_parentheses(EqlParser *parser)
-{
-	for (int depth = 1; depth > 0;)
-	{
-		if (eql_at_end(parser))
-			eql_fail_syntax(parser, "\")\"");
-
-		const EqlToken *token = eql_take(parser);
-
-		depth += eql_token_is(token, "(") - eql_token_is(token, ")");
-	}
-}
-
-/* @name, @App:name('x'), @info(name = 'x', @nested(...)) */
-static void
-skip_annotations(EqlParser *parser)
-{
-	while (eql_accept(parser, "@"))
-	{
-		do
-			eql_expect_name(parser, "the name of an annotation");
-		while (eql_accept(parser, ":") || eql_accept(parser, "."));
-		if (eql_accept(parser, "("))
-			skip_parentheses(parser);
-	}
-}
-
-static void
 check_sink_type(EqlScript *script, const EqlToken *type)
 {
 	if (strcmp(eql_fold_name(script->heap, type->text), "log") == 0)
@@ -162,7 +134,7 @@ parse_partition(EqlScript *script)
 	eql_expect(parser, "begin");
 	do
 	{
-		skip_annotations(parser);
+		eql_skip_annotations(parser);
 		eql_script_parse_query(script, eql_expect(parser, "insert"));
 	} while (accept_semicolons(parser) && !eql_at(parser, "end") && !eql_at_end(parser));
 	eql_expect(parser, "end");
@@ -197,7 +169,7 @@ eql_compile_script(EqlCompiler *compiler, int start)
 	eql_parser_open(parser, compiler->heap, &eql_script_grammar, compiler->text, start);
 	do
 	{
-		skip_annotations(parser);
+		eql_skip_annotations(parser);
 		if (!eql_at_end(parser) && !eql_at(parser, ";"))
 			parse_statement(&script);
 	} while (accept_semicolons(parser));
