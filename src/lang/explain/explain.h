@@ -54,6 +54,10 @@ extern bool eql_say_matcher_memory(EqlExplainer *explainer);
 extern void eql_explain_chain(EqlExplainer *explainer, const struct EqlChain *chain);
 extern void eql_say_chain_memory(EqlExplainer *explainer, const struct EqlChain *chain);
 
+/* search.c */
+
+extern void eql_explain_search(EqlExplainer *explainer);
+
 /* steps.c */
 
 extern EqlExplainer eql_explain_query(EqlHeap *heap, const EqlPlan *plan, const EqlBlock *block,

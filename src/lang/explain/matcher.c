@@ -1,6 +1,6 @@
 /*
  * matcher.c
- *	  Joins, patterns, chains, searches and alarms in words.
+ *	  Joins, patterns, chains and alarms in words.
  */
 #include "lang/explain/explain.h"
 
@@ -90,8 +90,7 @@ eql_explain_matcher(EqlExplainer *explainer)
 			eql_explain_chain(explainer, query->chain);
 			break;
 		case EQL_MATCH_SEARCH:
-			eql_begin_step(explainer, "Search");
-			EQL_SAY(explainer, "the windows, whenever an event enters one");
+			eql_explain_search(explainer);
 			break;
 		case EQL_MATCH_ALARM:
 			explain_alarm(explainer, query->alarm);
