@@ -244,6 +244,19 @@ read_json(EqlHost *host, EqlText json, const EqlText *key, EqlType as)
 	return datum;
 }
 
+static EqlText
+write_json(EqlHost *host, int count, const EqlText *keys, const EqlType *types,
+		   const EqlDatum *values)
+{
+	MemoryContext caller = begin_method(host);
+	Jsonb *object = eql_members_to_jsonb(count, keys, types, values);
+	EqlDatum datum = eql_datum_from_sql(JsonbPGetDatum(object), EQL_TYPE_JSON, "json_object");
+	EqlText answer = keep_answer(host, eql_datum_text(datum));
+
+	end_method(host, caller);
+	return answer;
+}
+
 EqlHost *
 eql_host_create(MemoryContext parent, const char *name)
 {
@@ -256,6 +269,7 @@ eql_host_create(MemoryContext parent, const char *name)
 		.change_case = change_case,
 		.format = format,
 		.read_json = read_json,
+		.write_json = write_json,
 	};
 	MemoryContext context = AllocSetContextCreateInternal(parent, name, ALLOCSET_START_SMALL_SIZES);
 	ServerHost *server = MemoryContextAllocZero(context, sizeof(ServerHost));

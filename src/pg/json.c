@@ -271,6 +271,14 @@ json_float(double number)
 	return (JsonbValue){.type = jbvNumeric, .val.numeric = DatumGetNumeric(exact)};
 }
 
+/* With no offset from UTC, in the session's zone. */
+static JsonbValue
+json_time(EqlTime time, const int *offset)
+{
+	return eql_json_string(JsonEncodeDateTime(
+		NULL, TimestampTzGetDatum(eql_time_to_timestamp(time)), TIMESTAMPTZOID, offset));
+}
+
 static JsonbValue json_of(EqlDatum datum, EqlType type);
 
 static Jsonb *
@@ -303,9 +311,7 @@ json_of(EqlDatum datum, EqlType type)
 		case EQL_TYPE_FLOAT:
 			return json_float(datum.value.f);
 		case EQL_TYPE_TIME:
-			return eql_json_string(
-				JsonEncodeDateTime(NULL, TimestampTzGetDatum(eql_time_to_timestamp(datum.value.i)),
-								   TIMESTAMPTZOID, NULL));
+			return json_time(datum.value.i, NULL);
 		case EQL_TYPE_TEXT:
 			return eql_json_string(eql_text_to_cstring(eql_datum_text(datum)));
 		case EQL_TYPE_JSON:
@@ -328,6 +334,15 @@ eql_datum_to_jsonb(EqlDatum datum, EqlType type)
 	return JsonbValueToJsonb(&value);
 }
 
+static void
+push_member(JsonbParseState **state, const char *name, JsonbValue value)
+{
+	JsonbValue key = eql_json_string(name);
+
+	pushJsonbValue(state, WJB_KEY, &key);
+	pushJsonbValue(state, WJB_VALUE, &value);
+}
+
 Jsonb *
 eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row)
 {
@@ -335,12 +350,24 @@ eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row)
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (int i = 0; i < stream->ncolumns; i++)
-	{
-		JsonbValue key = eql_json_string(eql_from_utf8(stream->columns[i].name));
-		JsonbValue value = json_of(row[i], stream->columns[i].type);
+		push_member(&state, eql_from_utf8(stream->columns[i].name),
+					json_of(row[i], stream->columns[i].type));
+	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+}
 
-		pushJsonbValue(&state, WJB_KEY, &key);
-		pushJsonbValue(&state, WJB_VALUE, &value);
+Jsonb *
+eql_members_to_jsonb(int count, const EqlText *keys, const EqlType *types, const EqlDatum *values)
+{
+	static const int utc = 0;
+	JsonbParseState *state = NULL;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	for (int i = 0; i < count; i++)
+	{
+		bool is_time = types[i] == EQL_TYPE_TIME && !eql_is_null(values[i].value);
+
+		push_member(&state, eql_text_to_cstring(keys[i]),
+					is_time ? json_time(values[i].value.i, &utc) : json_of(values[i], types[i]));
 	}
 	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
 }

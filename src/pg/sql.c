@@ -5,16 +5,14 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
-#include "miscadmin.h"
 #include "utils/array.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "pg/attempt.h"
 #include "pg/sql.h"
 
 #define MAX_ARGUMENTS 32
@@ -108,30 +106,18 @@ copy_rows(MemoryContext context)
 	return rows;
 }
 
-static void
-set_locally(const char *name, const char *value)
-{
-	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-}
-
 EqlRows
 eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	Oid user;
-	int security;
+	EqlIdentity identity = eql_enter_role(extension_owner());
 
 	Assert(nargs <= MAX_ARGUMENTS);
-	GetUserIdAndSecContext(&user, &security);
-	SetUserIdAndSecContext(extension_owner(), security | SECURITY_LOCAL_USERID_CHANGE);
-
-	int settings = NewGUCNestLevel();
-
-	set_locally("search_path", "pg_catalog, pg_temp");
+	eql_set_for_role("search_path", "pg_catalog, pg_temp");
 
 	/* A plan is kept, so it must still be good once a table that is small today has grown. */
-	set_locally("enable_seqscan", "off");
-	set_locally("jit", "off");
+	eql_set_for_role("enable_seqscan", "off");
+	eql_set_for_role("jit", "off");
 	SPI_connect();
 	if (*plan == NULL)
 		*plan = prepare(text, nargs, args);
@@ -140,8 +126,7 @@ eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 	EqlRows rows = copy_rows(caller);
 
 	SPI_finish();
-	AtEOXact_GUC(true, settings);
-	SetUserIdAndSecContext(user, security);
+	eql_leave_role(identity);
 	return rows;
 }
 

@@ -8,15 +8,12 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "miscadmin.h"
-#include "utils/guc.h"
-#include "utils/memutils.h"
 
 #include "pg/compat.h"
+#include "pg/attempt.h"
 #include "pg/catalog/arguments.h"
 #include "pg/catalog/privileges.h"
 #include "pg/catalog/register.h"
-#include "pg/catalog/streams.h"
 #include "pg/feeds/feeds.h"
 #include "pg/host.h"
 #include "pg/journal/control.h"
@@ -77,18 +74,10 @@ refuse_loop(const EqlDefinition *definition)
 void
 eql_prepare_tables(EqlDefinition *definition, const EqlPlan *plan, const EqlDefinition *old)
 {
-	Oid user;
-	int security;
-
-	GetUserIdAndSecContext(&user, &security);
-	if (user != definition->owner)
-		SetUserIdAndSecContext(definition->owner, security | SECURITY_RESTRICTED_OPERATION);
-
-	int settings = NewGUCNestLevel();
+	EqlIdentity identity = eql_enter_role(definition->owner);
 
 	definition->results = eql_results_prepare(definition, plan, old);
-	AtEOXact_GUC(false, settings);
-	SetUserIdAndSecContext(user, security);
+	eql_leave_role(identity);
 }
 
 static const EqlCompiled *
@@ -208,6 +197,10 @@ register_rule(FunctionCallInfo fcinfo, bool is_alarm)
 	EqlDefinition *old = NULL;
 
 	check_name(name);
+	if (is_alarm && definition->mode == EQL_MODE_LATEST)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("an alarm cannot have mode 'latest'"),
+				errhint("eql.active_alarms shows the alarms that are active now."));
 	if (is_alarm)
 		definition->priority = eql_required_text(fcinfo, "priority");
 	definition->is_alarm = is_alarm;
