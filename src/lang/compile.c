@@ -6,6 +6,7 @@
 
 #include "lang/eql/eql.h"
 #include "lang/eql/upkeep.h"
+#include "lang/plan_search.h"
 
 void
 eql_check_length(EqlHost *host, EqlText text)
@@ -71,7 +72,7 @@ query_reach(const EqlQuery *query)
 		if (aggregate->kind == EQL_AGG_TIME_AVERAGE || aggregate->kind == EQL_AGG_TIME_INTEGRAL)
 			return EQL_NEVER;
 
-	if (query->matcher == EQL_MATCH_JOIN)
+	if (query->matcher == EQL_MATCH_JOIN || query->matcher == EQL_MATCH_SEARCH)
 		for (int i = 0; i < query->sources.count - query->lookups.count; i++)
 			reach = EQL_MAX(reach, window_reach(&query->sources.items[i].window));
 	else if (query->matcher != EQL_MATCH_EVENT && query->matcher != EQL_MATCH_ALARM &&
@@ -79,6 +80,8 @@ query_reach(const EqlQuery *query)
 		reach = EQL_NEVER;
 	else if (query->window.kind != EQL_WINDOW_NONE || query->aggregates.count > 0)
 		reach = window_reach(&query->window);
+	if (query->matcher == EQL_MATCH_SEARCH)
+		reach = add_reach(reach, query->search->trailing_wait);
 	return add_reach(reach, query->period.period);
 }
 
