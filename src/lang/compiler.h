@@ -27,6 +27,7 @@ typedef struct EqlCompiler
 	EQL_VECTOR(const EqlStream *) streams; /* that only this text knows by name */
 	int32_t last_stream_id;
 	int nqueries;
+	int nparts;               /* of the EQL expressions so far */
 	struct EqlUpkeep *upkeep; /* NULL until an EQL expression needs it */
 } EqlCompiler;
 

@@ -16,7 +16,11 @@ find_position(const EqlScope *scope, const EqlNode *node, const EqlResultColumns
 	if (position < 1 || position > selected->count)
 		eql_fail(scope->heap->host, EQL_ERROR_UNDEFINED_COLUMN, node->offset,
 				 "%s position %s is not in the select list", scope->clause, node->token->text);
-	return selected->items[position - 1].value;
+
+	const EqlExpr *value = selected->items[position - 1].value;
+
+	eql_count_parts(scope, scope->compiler->nparts + value->size, node->offset);
+	return value;
 }
 
 /* As in SQL, GROUP BY takes a column before an alias of the same name. */

@@ -213,12 +213,22 @@ resolve_unplaced(const EqlScope *scope, const EqlNode *node)
 	}
 }
 
+void
+eql_count_parts(const EqlScope *scope, int total, int offset)
+{
+	eql_tick(scope->heap->host);
+	eql_check_room(scope->heap->host, total - 1, EQL_MAX_EXPR_SIZE, offset,
+				   "parts in the rule's expressions");
+	scope->compiler->nparts = EQL_MAX(scope->compiler->nparts, total);
+}
+
 const EqlExpr *
 eql_resolve(const EqlScope *scope, const EqlNode *node)
 {
+	int before = scope->compiler->nparts;
 	const EqlExpr *expr = resolve_unplaced(scope, node);
 
-	eql_tick(scope->heap->host);
+	eql_count_parts(scope, before + expr->size, node->offset);
 	return expr->offset == node->offset ? expr : eql_placed(scope->heap, expr, node->offset);
 }
 

@@ -59,7 +59,13 @@ extern const EqlExpr *eql_resolve_bound(const EqlScope *scope, const EqlNode *no
 
 extern const EqlExpr *eql_resolve(const EqlScope *scope, const EqlNode *node);
 
-/* The first operand and those after it. */
+/*
+ * Raises the count of parts to this total, within the limit. An alias or a BETWEEN repeats what it
+ * reads, so a short text can stand for much.
+ */
+extern void eql_count_parts(const EqlScope *scope, int total, int offset);
+
+/* The node's operands, in an array that the caller may change. */
 extern const EqlExpr **eql_resolve_operands(const EqlScope *scope, const EqlNode *node);
 
 /* The AND of the conditions, or NULL if there are none. */

@@ -43,7 +43,14 @@ const EqlToken *
 eql_peek(EqlParser *parser, int ahead)
 {
 	while (parser->at + ahead >= parser->tokens.count)
-		EQL_PUSH(parser->heap, parser->tokens, eql_lex(&parser->lexer));
+	{
+		const EqlToken *token = eql_lex(&parser->lexer);
+
+		if (EQL_PUSH(parser->heap, parser->tokens, token) >= EQL_MAX_TOKENS &&
+			token->kind != EQL_TOKEN_END)
+			eql_fail(parser->host, EQL_ERROR_LIMIT, token->offset,
+					 "too many words, values and symbols: the limit is %d", EQL_MAX_TOKENS);
+	}
 	return parser->tokens.items[parser->at + ahead];
 }
 

@@ -10,6 +10,8 @@
 
 #include "lang/parse/lexer.h"
 
+#define EQL_MAX_TOKENS 1000000
+
 typedef struct EqlGrammar EqlGrammar;
 
 typedef struct EqlParser
