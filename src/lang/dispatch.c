@@ -122,9 +122,6 @@ language_at(EqlCompiler *compiler, EqlParser *parser, bool declares_streams)
 {
 	bool annotated = eql_at(parser, "@");
 
-	/* Only find queries have comments that start so. */
-	if (eql_at(parser, "/"))
-		return LANGUAGE_FIND;
 	eql_skip_annotations(parser);
 	if (eql_token_is_any(eql_peek(parser, 0), find_words))
 		return LANGUAGE_FIND;

@@ -81,7 +81,8 @@ parse_own_operand(EqlParser *parser)
 }
 
 const EqlGrammar eql_statement_grammar = {
-	.dialect = {.line_comment = "--",
+	.dialect = {.dash_comments = true,
+				.slash_comments = true,
 				.escapes = true,
 				.doubled_quotes = true,
 				.number_suffixes = true},

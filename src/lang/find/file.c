@@ -20,7 +20,7 @@ static const EqlOperator operators[] = {
 };
 
 static const EqlGrammar grammar = {
-	.dialect = {.line_comment = "//",
+	.dialect = {.slash_comments = true,
 				.keeps_case = true,
 				.escapes = true,
 				.number_suffixes = true,

@@ -113,7 +113,8 @@ skip_blanks(EqlLexer *lexer)
 			lexer->at += size;
 		else if (looking_at(lexer, "/*"))
 			skip_block_comment(lexer);
-		else if (looking_at(lexer, lexer->dialect->line_comment))
+		else if ((lexer->dialect->dash_comments && looking_at(lexer, "--")) ||
+				 (lexer->dialect->slash_comments && looking_at(lexer, "//")))
 			for (int c; (c = byte_at(lexer, 0)) != END_OF_TEXT && c != '\n' && c != '\r';)
 				lexer->at++;
 		else

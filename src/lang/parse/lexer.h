@@ -33,7 +33,8 @@ typedef struct EqlToken
 
 typedef struct EqlDialect
 {
-	const char *line_comment; /* "--" or "//" */
+	bool dash_comments;  /* -- */
+	bool slash_comments; /* // */
 	bool keeps_case;
 	bool escapes;         /* a backslash in a string starts an escape */
 	bool doubled_quotes;  /* 'it''s' */

@@ -25,7 +25,7 @@ static const EqlOperator operators[] = {
 static const char *const reserved[] = {"from", NULL};
 
 const EqlGrammar eql_script_grammar = {
-	.dialect = {.line_comment = "--", .number_suffixes = true, .hash_names = true},
+	.dialect = {.dash_comments = true, .number_suffixes = true, .hash_names = true},
 	.operators = operators,
 	.reserved = reserved,
 	.indexes = true,
