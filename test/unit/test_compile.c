@@ -58,8 +58,10 @@ check_with(EqlCompileOptions options, Describe *describe, const char *text, cons
 	attempt.options.catalog = &catalog;
 
 	bool accepted = eql_try(heap->host, run_attempt, &attempt);
+	const char *last_line = strrchr(text, '\n');
 
-	test_text(accepted ? describe(attempt.compiled) : heap->host->error.message, expected, text);
+	test_text(accepted ? describe(attempt.compiled) : heap->host->error.message, expected,
+			  last_line ? last_line + 1 : text);
 }
 
 static void
@@ -186,7 +188,7 @@ test_alarms(void)
 	check_alarm((EqlAlarmText){.raise = "value > 1"}, rule, "Point ");
 	check_alarm((EqlAlarmText){0}, rule, "Point acknowledgements ");
 	check_alarm((EqlAlarmText){.raise = "value"}, rule,
-				"in argument \"raise\": \"an alarm\" needs type boolean, not type float8");
+				"in argument \"raise\": \"raise\" needs type boolean, not type float8");
 	check_alarm((EqlAlarmText){.raise = "true", .clear = "value <"}, rule,
 				"in argument \"clear\": syntax error at end of input: expected an expression");
 	check_alarm((EqlAlarmText){.key = "tag_id, unit"}, rule,

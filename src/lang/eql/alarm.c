@@ -111,7 +111,7 @@ resolve_argument(const EqlScope *scope, const char *name, const char *text,
 				 const EqlExpr *(*resolve)(const Argument *), const EqlExpr *otherwise)
 {
 	EqlHost *host = scope->heap->host;
-	Argument argument = {eql_scope_for(scope, "an alarm", 0), text, resolve, otherwise};
+	Argument argument = {eql_scope_for(scope, name, 0), text, resolve, otherwise};
 
 	if (text == NULL || eql_try(host, run_argument, &argument))
 		return argument.result;

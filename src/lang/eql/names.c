@@ -271,7 +271,7 @@ read_key(const EqlScope *scope, const EqlExpr *json, const EqlExpr *key, const E
 {
 	if (json->type != EQL_TYPE_JSON)
 		eql_fail(scope->heap->host, EQL_ERROR_TYPE, at->offset,
-				 "\"%.100s\" needs type jsonb to read a key from, not type %s", at->text,
+				 "cannot read a key at \"%.100s\": that needs type jsonb, not type %s", at->text,
 				 eql_type_name(json->type));
 	return EQL_EXPR(scope->heap, EQL_OP_JSON_MEMBER, EQL_TYPE_JSON, json,
 					eql_coerce(scope, key, EQL_TYPE_TEXT, at));

@@ -165,7 +165,7 @@ parse_output(EqlParser *parser, EqlStatement *statement)
 	else
 		eql_fail_syntax(parser, "FIRST, LAST, ALL or SNAPSHOT");
 	eql_expect(parser, "every");
-	statement->period = eql_parse_schedule(parser, statement->output);
+	statement->period = eql_parse_schedule(parser, "OUTPUT");
 }
 
 static void
@@ -196,8 +196,8 @@ parse_later_clauses(EqlParser *parser, EqlStatement *statement)
 	parse_output(parser, statement);
 	if (eql_accept(parser, "order"))
 		parse_order(parser, statement);
-	if (eql_at(parser, "limit"))
-		statement->limit = eql_parse_count(parser, eql_take(parser));
+	if (eql_accept(parser, "limit"))
+		statement->limit = eql_parse_count(parser, "LIMIT");
 	parse_output(parser, statement);
 }
 

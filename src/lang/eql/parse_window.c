@@ -27,7 +27,7 @@ eql_parse_period(EqlParser *parser)
 }
 
 static EqlTime
-parse_positive_period(EqlParser *parser, const EqlToken *clause)
+parse_positive_period(EqlParser *parser, const char *clause)
 {
 	int offset = eql_peek(parser, 0)->offset;
 	EqlTime length = 0;
@@ -38,12 +38,12 @@ parse_positive_period(EqlParser *parser, const EqlToken *clause)
 		length = eql_parse_duration(parser);
 	if (length <= 0)
 		eql_fail(parser->host, EQL_ERROR_INVALID, offset,
-				 "\"%s\" needs a positive duration, such as 10 sec", clause->text);
+				 "%s needs a positive duration, such as 10 sec", clause);
 	return length;
 }
 
 EqlSchedule
-eql_parse_schedule(EqlParser *parser, const EqlToken *clause)
+eql_parse_schedule(EqlParser *parser, const char *clause)
 {
 	EqlTime period = parse_positive_period(parser, clause);
 
@@ -52,13 +52,13 @@ eql_parse_schedule(EqlParser *parser, const EqlToken *clause)
 }
 
 int64_t
-eql_parse_count(EqlParser *parser, const EqlToken *clause)
+eql_parse_count(EqlParser *parser, const char *clause)
 {
 	const EqlToken *count = eql_take(parser);
 
 	if (count->kind != EQL_TOKEN_INTEGER || count->number.i == 0)
 		eql_fail(parser->host, EQL_ERROR_INVALID, count->offset,
-				 "\"%s\" needs a whole number of at least 1", clause->text);
+				 "%s needs a whole number of at least 1", clause);
 	return count->number.i;
 }
 
@@ -82,7 +82,7 @@ parse_time_of_day(EqlParser *parser)
 }
 
 static void
-parse_time_batch(EqlParser *parser, const EqlToken *name, EqlWindow *window)
+parse_time_batch(EqlParser *parser, const char *name, EqlWindow *window)
 {
 	window->schedule = eql_parse_schedule(parser, name);
 	if (eql_accept(parser, ","))
@@ -93,13 +93,13 @@ parse_time_batch(EqlParser *parser, const EqlToken *name, EqlWindow *window)
 }
 
 static void
-parse_length(EqlParser *parser, const EqlToken *name, EqlWindow *window)
+parse_length(EqlParser *parser, const char *name, EqlWindow *window)
 {
 	window->length = eql_parse_count(parser, name);
 }
 
 static void
-parse_time(EqlParser *parser, const EqlToken *name, EqlWindow *window)
+parse_time(EqlParser *parser, const char *name, EqlWindow *window)
 {
 	window->duration = parse_positive_period(parser, name);
 }
@@ -108,7 +108,7 @@ typedef struct WindowKind
 {
 	const char *name;
 	EqlWindowKind kind;
-	void (*parse_arguments)(EqlParser *parser, const EqlToken *name, EqlWindow *window);
+	void (*parse_arguments)(EqlParser *parser, const char *name, EqlWindow *window);
 } WindowKind;
 
 static const WindowKind kinds[] = {
@@ -160,7 +160,8 @@ parse_bounds(EqlParser *parser, const EqlToken *name, const WindowKind *kind, Eq
 		eql_fail(parser->host, EQL_ERROR_INVALID, name->offset,
 				 "window \"%s\" cannot be combined with the window before it", name->text);
 	window->kind = kind->kind;
-	kind->parse_arguments(parser, name, window);
+	kind->parse_arguments(parser, eql_printf(parser->heap, "window \"win:%s\"", kind->name),
+						  window);
 }
 
 void

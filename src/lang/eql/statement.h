@@ -111,9 +111,9 @@ extern void eql_parse_window(EqlParser *parser, EqlWindowSyntax *syntax);
 extern EqlPeriodSyntax eql_parse_period(EqlParser *parser);
 
 /* A positive literal period, aligned to the epoch or, from a day up, to local midnight. */
-extern EqlSchedule eql_parse_schedule(EqlParser *parser, const EqlToken *clause);
+extern EqlSchedule eql_parse_schedule(EqlParser *parser, const char *clause);
 
 /* A positive whole number. */
-extern int64_t eql_parse_count(EqlParser *parser, const EqlToken *clause);
+extern int64_t eql_parse_count(EqlParser *parser, const char *clause);
 
 #endif
