@@ -5,10 +5,11 @@
 CREATE SEQUENCE eql.stream_id AS integer START 100;
 CREATE TABLE eql.stream_catalog (
     id integer PRIMARY KEY,
-    name text COLLATE "C" NOT NULL UNIQUE, -- in lower case
+    name text COLLATE "C" NOT NULL, -- in lower case
     relation regclass NOT NULL UNIQUE,
     shape jsonb -- NULL for a built-in stream
 );
+CREATE UNIQUE INDEX stream_catalog_name ON eql.stream_catalog (name, (shape IS NULL));
 
 CREATE TABLE eql.variable_catalog (
     name text COLLATE "C" PRIMARY KEY, -- in lower case

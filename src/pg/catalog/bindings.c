@@ -169,10 +169,9 @@ live_stream(EqlCatalog *catalog, const char *name)
 
 	if (known != NULL)
 		return known;
-	if (live->purpose == EQL_FOR_RULE)
-		eql_stream_hold(eql_from_utf8(name));
 
-	const EqlStreamEntry *entry = eql_stream_by_name(eql_from_utf8(name));
+	const EqlStreamEntry *entry =
+		eql_declared_stream(eql_from_utf8(name), live->purpose == EQL_FOR_RULE);
 
 	return remember(&live->streams, name, entry ? &entry->stream : NULL);
 }

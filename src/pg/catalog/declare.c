@@ -39,7 +39,7 @@ apply(const EqlDeclaration *declaration)
 			eql_variable_create(declaration->variable);
 			break;
 		case EQL_DROP_STREAM:
-			if ((entry = eql_stream_by_name(eql_from_utf8(declaration->name))) != NULL)
+			if ((entry = eql_declared_stream(eql_from_utf8(declaration->name), false)) != NULL)
 				eql_stream_drop(entry);
 			break;
 		case EQL_DROP_VARIABLE:

@@ -95,13 +95,16 @@ name_argument(const char *name)
 const EqlStreamEntry *
 eql_stream_by_name(const char *name)
 {
-	return load(EQL_SQL(SELECT_STREAMS "name = $1", name_argument(name)));
+	return load(EQL_SQL(SELECT_STREAMS "name = $1 ORDER BY id", name_argument(name)));
 }
 
-void
-eql_stream_hold(const char *name)
+const EqlStreamEntry *
+eql_declared_stream(const char *name, bool hold)
 {
-	EQL_SQL(SELECT_STREAMS "name = $1 FOR KEY SHARE", name_argument(name));
+	EqlArgument key = name_argument(name);
+
+	return load(hold ? EQL_SQL(SELECT_STREAMS "name = $1 AND shape IS NOT NULL FOR KEY SHARE", key)
+					 : EQL_SQL(SELECT_STREAMS "name = $1 AND shape IS NOT NULL", key));
 }
 
 int32
@@ -194,9 +197,6 @@ eql_stream_drop(const EqlStreamEntry *entry)
 {
 	const char *name = eql_from_utf8(entry->stream.name);
 
-	if (entry->stream.id < EQL_STREAM_FIRST_DECLARED)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot drop built-in stream \"%s\"", name));
 	eql_check_owner(eql_relation_owner(entry->view), "stream", name);
 
 	/* This waits for the registrations that hold the stream, so that they show below. */

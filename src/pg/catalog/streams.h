@@ -21,15 +21,18 @@ typedef struct EqlStreamEntry
 /* All give NULL if there is none. Entries are cached, and last as long as the process. */
 extern const EqlStreamEntry *eql_stream_by_id(int32 id);
 extern const EqlStreamEntry *eql_stream_by_view(Oid view);
-extern const EqlStreamEntry *eql_stream_by_name(const char *name); /* any letter case */
 
-/* Keeps a declared stream, if there is one of this name, until the transaction ends. */
-extern void eql_stream_hold(const char *name);
+/* In any letter case. A declared stream may share a built-in one's name; this gives the built-in.
+ */
+extern const EqlStreamEntry *eql_stream_by_name(const char *name);
+
+/* With hold, nobody else drops the stream until the transaction ends. */
+extern const EqlStreamEntry *eql_declared_stream(const char *name, bool hold);
 
 /* Makes the stream, whose id is ignored, and its view in the current user's current schema. */
 extern const EqlStreamEntry *eql_stream_create(const EqlStream *shape);
 
-/* Takes ownership of the view. Refuses a stream that a rule reads or writes. */
+/* For a declared stream. Takes ownership of the view. Refuses one that a rule reads or writes. */
 extern void eql_stream_drop(const EqlStreamEntry *entry);
 
 /* Fails unless the role has ACL_SELECT or ACL_INSERT on the stream. */

@@ -187,12 +187,12 @@ eql_trial_stream(const EqlTrial *trial, const char *name)
 {
 	const char *folded = eql_core_name(name);
 
-	EQL_EACH(declaration, trial->compiled->declarations)
-		if (is_named(declaration->stream, folded))
-			return declaration->stream;
 	EQL_EACH(read, trial->compiled->reads)
 		if (is_named(*read, folded))
 			return *read;
+	EQL_EACH(declaration, trial->compiled->declarations)
+		if (is_named(declaration->stream, folded))
+			return declaration->stream;
 	EQL_EACH(output, trial->compiled->plan->outputs)
 		if (is_named(output->stream, folded))
 			return output->stream;
