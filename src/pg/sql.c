@@ -42,11 +42,16 @@ eql_relation_owner(Oid relation)
 	return owner;
 }
 
-static Oid
-extension_owner(void)
+Oid
+eql_own_relation(const char *name)
 {
-	Oid catalog = get_relname_relid("rule_catalog", get_namespace_oid("eql", true));
-	Oid owner = eql_relation_owner(catalog);
+	return get_relname_relid(name, get_namespace_oid("eql", true));
+}
+
+Oid
+eql_extension_owner(void)
+{
+	Oid owner = eql_relation_owner(eql_own_relation("rule_catalog"));
 
 	if (!OidIsValid(owner))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -110,7 +115,7 @@ EqlRows
 eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	EqlIdentity identity = eql_enter_role(extension_owner());
+	EqlIdentity identity = eql_enter_role(eql_extension_owner());
 
 	Assert(nargs <= MAX_ARGUMENTS);
 	eql_set_for_role("search_path", "pg_catalog, pg_temp");

@@ -47,6 +47,10 @@ extern char *eql_qualified_name(Oid relation);
 /* InvalidOid if there is no such relation. */
 extern Oid eql_relation_owner(Oid relation);
 
+/* A table or sequence of schema eql; InvalidOid if the extension is not installed. */
+extern Oid eql_own_relation(const char *name);
+extern Oid eql_extension_owner(void);
+
 static inline EqlArgument
 eql_arg(Oid type, Datum value)
 {

@@ -16,6 +16,8 @@
 #include "pg/catalog/register.h"
 #include "pg/catalog/variables.h"
 #include "pg/convert.h"
+#include "pg/feeds/feeds.h"
+#include "pg/results/results.h"
 #include "pg/sql.h"
 
 static ProcessUtility_hook_type next_hook;
@@ -89,14 +91,19 @@ follow(const Node *statement, const List *roles)
 	for (int i = 0; i < list_length(roles); i++)
 	{
 		Oid role = list_nth_oid(roles, i);
+		Oid heir = InvalidOid;
 
 		if (IsA(statement, DropOwnedStmt))
 			drop_owned(role);
 		else if (IsA(statement, ReassignOwnedStmt))
-			reassign_owned(
-				role, get_rolespec_oid(((const ReassignOwnedStmt *) statement)->newrole, false));
+		{
+			heir = get_rolespec_oid(((const ReassignOwnedStmt *) statement)->newrole, false);
+			reassign_owned(role, heir);
+		}
 		else
 			refuse_if_owner(role, list_nth_node(RoleSpec, roles_of(statement), i)->rolename);
+		eql_feeds_hand_over(role, heir);
+		eql_alarms_hand_over(role, heir);
 	}
 	for (int i = 0; IsA(statement, DropOwnedStmt) && i < list_length(roles); i++)
 		drop_owned_variables(list_nth_oid(roles, i));

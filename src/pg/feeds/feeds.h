@@ -5,6 +5,8 @@
 #ifndef EQL_FEEDS_H
 #define EQL_FEEDS_H
 
+#include "datatype/timestamp.h"
+
 #include "pg/catalog/definition.h"
 
 /*
@@ -36,7 +38,16 @@ extern void eql_lookup_release(const EqlDefinition *definition);
 /* Before a stream is dropped: refuses if a table or a channel feeds it. */
 extern void eql_feeds_check_unused(int32 stream);
 
+/* For REASSIGN OWNED; or, with no heir, for a role that goes: its feeds then end. */
+extern void eql_feeds_hand_over(Oid role, Oid heir);
+
 /* In a database's worker, in a transaction: starts the listener if it is wanted and not running. */
 extern void eql_listener_ensure(void);
+
+/*
+ * For eql_sync(): returns when the notifications committed so far are committed as events, and all
+ * channels are listened to. Returns false if that has not happened by the deadline.
+ */
+extern bool eql_listener_sync(TimestampTz deadline);
 
 #endif

@@ -162,6 +162,13 @@ eql_alarms_end(const EqlDefinition *definition, bool drop)
 				lineage);
 }
 
+void
+eql_alarms_hand_over(Oid role, Oid heir)
+{
+	EQL_SQL("UPDATE eql.alarm_log SET owner = $2 WHERE owner = $1", eql_arg_oid(role),
+			eql_arg_oid(OidIsValid(heir) ? heir : eql_extension_owner()));
+}
+
 /* An operator's action is announced by the operator's own transaction. */
 static void
 announce_action(const EqlDefinition *definition, Datum description)

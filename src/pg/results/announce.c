@@ -8,13 +8,11 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "commands/async.h"
 #include "commands/sequence.h"
 #include "mb/pg_wchar.h"
 #include "utils/fmgrprotos.h"
 #include "utils/json.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
@@ -65,8 +63,7 @@ eql_notification(const char *rule, int64 seq, EqlTime at, Jsonb *data)
 int64
 eql_next_notification_seq(void)
 {
-	return nextval_internal(get_relname_relid("notification_seq", get_namespace_oid("eql", false)),
-							false);
+	return nextval_internal(eql_own_relation("notification_seq"), false);
 }
 
 static void

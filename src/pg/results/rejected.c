@@ -10,12 +10,10 @@
 
 #include "access/table.h"
 #include "catalog/indexing.h"
-#include "catalog/namespace.h"
 #include "commands/sequence.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/fmgrprotos.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -24,23 +22,17 @@
 #include "pg/settings.h"
 #include "pg/sql.h"
 
-static Oid
-own_relation(const char *name)
-{
-	return get_relname_relid(name, get_namespace_oid("eql", false));
-}
-
 static int64
 current_turn(void)
 {
 	return DatumGetInt64(DirectFunctionCall1(pg_sequence_last_value,
-											 ObjectIdGetDatum(own_relation("rejected_turn"))));
+											 ObjectIdGetDatum(eql_own_relation("rejected_turn"))));
 }
 
 static Oid
 table_of_turn(int64 turn)
 {
-	return own_relation(turn % 2 == 0 ? "rejected_0" : "rejected_1");
+	return eql_own_relation(turn % 2 == 0 ? "rejected_0" : "rejected_1");
 }
 
 /* With its long values. */
@@ -81,7 +73,7 @@ eql_reject(Oid owner, const char *rule, const char *source, const char *reason, 
 
 	Relation table = table_open(oid, RowExclusiveLock);
 	Datum values[] = {
-		Int64GetDatum(nextval_internal(own_relation("rejected_id"), false)),
+		Int64GetDatum(nextval_internal(eql_own_relation("rejected_id"), false)),
 		TimestampTzGetDatum(GetCurrentTimestamp()),
 		ObjectIdGetDatum(owner),
 		CStringGetTextDatum(rule ? rule : ""),
@@ -110,5 +102,5 @@ eql_rejected_rotate(void)
 		EQL_SQL("TRUNCATE eql.rejected_1");
 	else
 		EQL_SQL("TRUNCATE eql.rejected_0");
-	(void) nextval_internal(own_relation("rejected_turn"), false);
+	(void) nextval_internal(eql_own_relation("rejected_turn"), false);
 }

@@ -24,6 +24,9 @@ extern List *eql_results_prepare(const EqlDefinition *definition, const EqlPlan 
  */
 extern void eql_results_end(const EqlDefinition *definition, bool drop);
 
+/* For REASSIGN OWNED, or with no heir for a role that goes: who then sees its recorded alarms. */
+extern void eql_alarms_hand_over(Oid role, Oid heir);
+
 /* The name of a result table that this session has locked against the workers, or NULL. */
 extern const char *eql_results_locked_here(void);
 

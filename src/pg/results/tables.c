@@ -14,6 +14,7 @@
 #include "utils/rel.h"
 
 #include "pg/compat.h"
+#include "pg/attempt.h"
 #include "pg/convert.h"
 #include "pg/host.h"
 #include "pg/results/alarms.h"
@@ -221,8 +222,6 @@ eql_results_prepare(const EqlDefinition *definition, const EqlPlan *plan, const 
 	const EqlPlan *old_plan = old ? eql_definition_compile(eql_local_heap(), old)->plan : NULL;
 	List *tables = NIL;
 
-	if (old != NULL && old->is_alarm && !definition->is_alarm)
-		eql_alarms_end(old, false);
 	EQL_EACH(output, plan->outputs)
 	{
 		Oid table = InvalidOid;
@@ -237,13 +236,16 @@ eql_results_prepare(const EqlDefinition *definition, const EqlPlan *plan, const 
 }
 
 static void
-delete_instance(Oid table, const char *instance)
+delete_instance(Oid table, const EqlDefinition *instance)
 {
+	EqlIdentity identity = eql_enter_role(instance->owner);
+
 	SPI_connect();
 	SPI_execute(psprintf("DELETE FROM %s WHERE " EQL_INSTANCE_COLUMN " OPERATOR(pg_catalog.=) %s",
-						 eql_qualified_name(table), quote_literal_cstr(instance)),
+						 eql_qualified_name(table), quote_literal_cstr(instance->name)),
 				false, 0);
 	SPI_finish();
+	eql_leave_role(identity);
 }
 
 void
@@ -262,7 +264,7 @@ eql_results_end(const EqlDefinition *definition, bool drop)
 		if (get_rel_name(table) == NULL)
 			continue;
 		if (definition->template != 0)
-			delete_instance(table, definition->name);
+			delete_instance(table, definition);
 		else
 			eql_utility("DROP TABLE %s", eql_qualified_name(table));
 	}
