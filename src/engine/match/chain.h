@@ -10,17 +10,10 @@
 #ifndef EQL_CHAIN_H
 #define EQL_CHAIN_H
 
+#include "base/bits.h"
 #include "engine/index.h"
 #include "engine/operator.h"
 #include "lang/plan_chain.h"
-
-#define EQL_BIT(n) (UINT64_C(1) << (n))
-
-/* Declares name as the number of each bit in a set, from the lowest. */
-#define EQL_EACH_BIT(name, set)                                                                    \
-	for (uint64_t name##_left = (set), name;                                                       \
-		 name##_left && (name = (uint64_t) __builtin_ctzll(name##_left), true);                    \
-		 name##_left &= name##_left - 1)
 
 typedef struct EqlAttemptClock
 {

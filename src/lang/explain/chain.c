@@ -4,13 +4,14 @@
  */
 #include "lang/explain/explain.h"
 
+#include "base/bits.h"
 #include "lang/plan_chain.h"
 
 /* Names the values under which a pattern files the attempts that wait for this source. */
 static void
 say_keys(EqlExplainer *explainer, const EqlChainStep *step, int source)
 {
-	uint64_t earlier = (UINT64_C(1) << step->sides[0].source) - 1;
+	uint64_t earlier = EQL_BIT(step->sides[0].source) - 1;
 	EqlExprs parts = {0};
 	EqlExprs keys = {0};
 	const EqlExpr *own;
