@@ -225,14 +225,8 @@ eql_definition_insert(const EqlDefinition *definition)
 		eql_arg_bool(definition->paused));
 
 	if (inserted.count == 0)
-		eql_refuse_duplicate_rule(definition->name);
-}
-
-void
-eql_refuse_duplicate_rule(const char *name)
-{
-	ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("rule \"%s\" already exists", name),
-			errhint("Pass replace => true to change it."));
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("rule \"%s\" already exists", definition->name));
 }
 
 void

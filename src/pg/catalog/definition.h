@@ -79,7 +79,6 @@ extern const char *const eql_mode_names[EQL_MODE_NONE + 1];
 /* Gives the version its id, and its lineage if it has none, ahead of storing it. */
 extern void eql_definition_assign_id(EqlDefinition *definition);
 extern void eql_definition_insert(const EqlDefinition *definition);
-extern void eql_refuse_duplicate_rule(const char *name) EQL_NORETURN;
 
 /* Stores "paused" and "ended". Besides these, only the tables and the owner ever change. */
 extern void eql_definition_update(const EqlDefinition *definition);

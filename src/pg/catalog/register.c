@@ -207,7 +207,9 @@ register_rule(FunctionCallInfo fcinfo, bool is_alarm)
 	if (eql_definition_by_name(name, false) != NULL)
 	{
 		if (!eql_flag(fcinfo, "replace"))
-			eql_refuse_duplicate_rule(name);
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+					errmsg("rule \"%s\" already exists", name),
+					errhint("Pass replace => true to change it."));
 		old = eql_own_definition(name);
 	}
 	start_version(definition, old, eql_flag(fcinfo, "warm"));
