@@ -1,10 +1,13 @@
 /*
  * lifecycle.c
  *	  eql_unregister(), eql_pause() and eql_resume().
+ *
+ * Whatever touches a rule's tables runs as its owner, since it may run the owner's code.
  */
 #include "postgres.h"
 
 #include "pg/compat.h"
+#include "pg/attempt.h"
 #include "pg/catalog/arguments.h"
 #include "pg/catalog/privileges.h"
 #include "pg/catalog/register.h"
@@ -27,7 +30,11 @@ eql_end_rule(EqlDefinition *definition, bool drop_results)
 	eql_definition_update(definition);
 	if (!definition->is_template)
 		eql_control_stop(definition);
+
+	EqlIdentity identity = eql_enter_role(definition->owner);
+
 	eql_results_end(definition, drop_results);
+	eql_leave_role(identity);
 	eql_lookup_release(definition);
 	if (definition->is_template || !eql_is_active())
 		eql_definition_forget(definition->id);
@@ -81,9 +88,21 @@ repair_tables(EqlDefinition *definition)
 	EqlHeap *heap = eql_local_heap();
 	const EqlDefinition old = *definition;
 
-	eql_prepare_tables(definition, eql_definition_compile(heap, definition)->plan, &old);
+	definition->results =
+		eql_results_prepare(definition, eql_definition_compile(heap, definition)->plan, &old);
 	if (!equal(definition->results, old.results))
 		eql_definition_share_results(definition, old.results);
+}
+
+static void
+resume(EqlDefinition *definition, bool skip_backlog)
+{
+	EqlHeap *heap = eql_local_heap();
+
+	definition->paused = false;
+	eql_definition_update(definition);
+	eql_control_resume(definition, eql_definition_compile(heap, definition), skip_backlog);
+	eql_host_destroy(heap->host);
 }
 
 EQL_FUNCTION(eql_resume);
@@ -92,21 +111,14 @@ eql_resume(PG_FUNCTION_ARGS)
 {
 	eql_begin_change("eql_resume()");
 
-	const char *name = eql_required_text(fcinfo, "name");
+	EqlDefinition *definition = eql_own_definition(eql_required_text(fcinfo, "name"));
+	EqlIdentity identity = eql_enter_role(definition->owner);
 	ListCell *cell;
 
-	repair_tables(eql_own_definition(name));
-	foreach(cell, running_under(eql_own_definition(name)))
-	{
-		EqlDefinition *rule = lfirst(cell);
-		EqlHeap *heap = eql_local_heap();
-
-		eql_definition_check_privileges(rule);
-		rule->paused = false;
-		eql_definition_update(rule);
-		eql_control_resume(rule, eql_definition_compile(heap, rule),
-						   eql_flag(fcinfo, "skip_backlog"));
-		eql_host_destroy(heap->host);
-	}
+	eql_definition_check_privileges(definition);
+	repair_tables(definition);
+	foreach(cell, running_under(eql_definition_by_id(definition->id)))
+		resume(lfirst(cell), eql_flag(fcinfo, "skip_backlog"));
+	eql_leave_role(identity);
 	PG_RETURN_VOID();
 }

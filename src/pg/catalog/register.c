@@ -3,7 +3,7 @@
  *	  eql_register(), eql_alarm() and eql_instantiate().
  *
  * All three check a definition, make its tables, store it and put its start in the journal, in the
- * caller's transaction.
+ * caller's transaction. They do so as the rule's owner, who may be a lesser role than the caller.
  */
 #include "postgres.h"
 
@@ -71,15 +71,6 @@ refuse_loop(const EqlDefinition *definition)
 						  eql_get_text(&loop, 0, 0)));
 }
 
-void
-eql_prepare_tables(EqlDefinition *definition, const EqlPlan *plan, const EqlDefinition *old)
-{
-	EqlIdentity identity = eql_enter_role(definition->owner);
-
-	definition->results = eql_results_prepare(definition, plan, old);
-	eql_leave_role(identity);
-}
-
 static const EqlCompiled *
 check_rule(EqlHeap *heap, EqlDefinition *definition)
 {
@@ -124,6 +115,7 @@ start_version(EqlDefinition *definition, EqlDefinition *old, bool warm)
 		eql_definition_update(old);
 	}
 
+	EqlIdentity identity = eql_enter_role(definition->owner);
 	const EqlCompiled *compiled = check_rule(heap, definition);
 
 	if (old != NULL)
@@ -132,7 +124,7 @@ start_version(EqlDefinition *definition, EqlDefinition *old, bool warm)
 	if (definition->template == 0)
 	{
 		eql_report_notices(compiled, definition->text);
-		eql_prepare_tables(definition, compiled->plan, old);
+		definition->results = eql_results_prepare(definition, compiled->plan, old);
 	}
 	eql_definition_insert(definition);
 	if (!definition->is_template)
@@ -141,6 +133,7 @@ start_version(EqlDefinition *definition, EqlDefinition *old, bool warm)
 		eql_lookup_release(old);
 	if (old != NULL && old->is_template)
 		eql_definition_forget(old->id);
+	eql_leave_role(identity);
 	eql_host_destroy(heap->host);
 }
 

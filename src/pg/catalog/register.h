@@ -18,10 +18,6 @@ extern void eql_lock_declarations(void);
 
 extern void eql_report_notices(const EqlCompiled *compiled, const char *source);
 
-/* Makes the tables of a rule or template as its owner, or adapts those of old. */
-extern void eql_prepare_tables(EqlDefinition *definition, const EqlPlan *plan,
-							   const EqlDefinition *old);
-
 /* Ends a locked version, and with it the rule. */
 extern void eql_end_rule(EqlDefinition *definition, bool drop_results);
 
