@@ -24,6 +24,16 @@
 	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL, false)
 #endif
 
+#if PG_VERSION_NUM < 160000
+#include "commands/tablecmds.h"
+#define ExecuteTruncateGuts(relations, oids, logged, behavior, restart, as_owner)                  \
+	ExecuteTruncateGuts(relations, oids, logged, behavior, restart)
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define MyProcNumber (MyProc->pgprocno)
+#endif
+
 /* Declares an SQL function. On 15, PG_FUNCTION_INFO_V1 alone would leave it hidden. */
 #define EQL_FUNCTION(name)                                                                         \
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                               \

@@ -16,6 +16,7 @@ extern int eql_max_rule_memory; /* kB */
 extern int eql_health_timeout;  /* ms */
 extern int eql_write_timeout;   /* ms */
 extern int eql_rejected_size;   /* kB */
+extern int eql_clock_offset;    /* seconds */
 
 extern void eql_settings_define(void);
 

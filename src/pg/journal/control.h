@@ -19,6 +19,10 @@ extern void eql_activate(void);
 /* Whether rules run in this database. Until they do, the calls below change nothing. */
 extern bool eql_is_active(void);
 
+/* When they were started, or 0. Whatever the journal holds from before then is another database's.
+ */
+extern EqlTime eql_active_since(void);
+
 /*
  * These two call eql_lookup_send_rows() as the current user. A version whose lineage is not its own
  * id replaces the one before, and starts warm; it starts paused if the definition says so.
@@ -30,6 +34,9 @@ extern void eql_control_resume(const EqlDefinition *definition, const EqlCompile
 
 extern void eql_control_pause(const EqlDefinition *definition);
 extern void eql_control_stop(const EqlDefinition *definition);
+
+/* Makes a rule skip its backlog, on its owner's behalf. A failure is only logged. */
+extern void eql_control_skip(const EqlDefinition *definition);
 
 /* The new value is the variable's initial one. */
 extern void eql_control_set(const EqlVariable *variable);
