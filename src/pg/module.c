@@ -8,7 +8,9 @@
 
 #include "pg/compat.h"
 #include "pg/catalog/privileges.h"
-#include "pg/settings.h"
+#include "pg/shared.h"
+#include "pg/utility.h"
+#include "pg/worker/launcher.h"
 
 PG_MODULE_MAGIC;
 
@@ -19,4 +21,10 @@ _PG_init(void)
 {
 	eql_settings_define();
 	eql_ownership_init();
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+	eql_shared_install();
+	eql_utility_install();
+	if (!IsBinaryUpgrade)
+		eql_launcher_install();
 }

@@ -1,0 +1,354 @@
+/*
+ * pass.c
+ *	  Taking rules through a stretch of the journal, in one transaction.
+ *
+ * A pass sweeps from one position towards the horizon. A rule joins when the sweep reaches its
+ * position, is muted until it reaches where it had delivered, and leaves at its limit. So one pass
+ * serves rules that are up to date, that recover from different states and that catch up, and reads
+ * each entry once for all of them. At the end each rule's rows are written, and commit together
+ * with its progress.
+ */
+#include "postgres.h"
+
+#include "pg/worker/worker.h"
+
+/* What it costs to replay an entry, beyond its bytes. */
+#define ENTRY_WEIGHT 256
+
+typedef struct Pass
+{
+	EqlPosition cursor;
+	EqlTime deadline; /* by the monotonic clock */
+	bool exact;       /* an event-clock rule writes a stream, so we must know each row's instant */
+	int64 weight;     /* of the entries so far */
+} Pass;
+
+static EQL_VECTOR(EqlRunner *) members;
+
+static bool
+can_run(const EqlRunner *runner)
+{
+	return eql_is_loaded(runner) && eql_position_before(runner->position, runner->limit);
+}
+
+static void
+join(Pass *pass, EqlRunner *runner)
+{
+	runner->in_pass = true;
+	runner->muted = eql_position_before(pass->cursor, runner->delivered);
+	runner->unsaved -= pass->weight;
+	eql_rule_set_active(runner->program.rule, !runner->paused);
+	pass->exact |= runner->program.outbox && runner->program.definition->event_clock;
+}
+
+static void
+leave(Pass *pass, EqlRunner *runner, EqlTime due)
+{
+	runner->in_pass = false;
+	runner->position = pass->cursor;
+	runner->due = due;
+	runner->unsaved += pass->weight;
+	eql_rule_set_active(runner->program.rule, false);
+}
+
+/* Lets members join and leave at the cursor. Returns the next place for that, or the end. */
+static EqlPosition
+muster(Pass *pass, bool *anyone)
+{
+	EqlTime due = eql_engine_next_due(eql_worker.engine);
+	EqlPosition next = EQL_POSITION_END;
+
+	*anyone = false;
+	EQL_EACH(member, members)
+	{
+		EqlRunner *runner = *member;
+
+		if (runner->in_pass && !eql_position_before(pass->cursor, runner->limit))
+			leave(pass, runner, due);
+		if (!runner->in_pass && can_run(runner))
+		{
+			if (eql_position_equal(runner->position, pass->cursor))
+				join(pass, runner);
+			else if (eql_position_before(pass->cursor, runner->position))
+				next = eql_position_min(next, runner->position);
+		}
+		if (!runner->in_pass)
+			continue;
+		runner->muted = eql_position_before(pass->cursor, runner->delivered);
+		next = eql_position_min(next, runner->limit);
+		if (runner->muted)
+			next = eql_position_min(next, runner->delivered);
+		*anyone = true;
+	}
+	return next;
+}
+
+static bool
+is_out_of_time(const Pass *pass)
+{
+	return eql_monotonic_time() >= pass->deadline;
+}
+
+/*
+ * Does what is due by then, in steps, so that even a year of timers can be delivered bit by bit.
+ * Returns false if the pass must end first.
+ */
+static bool
+advance(Pass *pass, EqlTime time)
+{
+	EqlTime due;
+
+	while ((due = eql_engine_next_due(eql_worker.engine)) <= time)
+	{
+		eql_worker.instant = Max(due, pass->cursor.stamp);
+
+		EqlTime step = Min(time, eql_worker.instant + (pass->exact ? 0 : EQL_SECOND));
+
+		eql_engine_advance(eql_worker.engine, step);
+		eql_runners_settle();
+		if (step == time)
+			break;
+		pass->cursor = eql_position_at(step + 1);
+		if (is_out_of_time(pass))
+			return false;
+	}
+	eql_worker.instant = time;
+	return true;
+}
+
+static void
+count_events(const EqlChunk *chunk, EqlTime arrival)
+{
+	EQL_EACH(section, chunk->sections)
+	{
+		int i = 0;
+
+		while (i < eql_worker.streams.count &&
+			   eql_worker.streams.items[i].stream != section->stream)
+			i++;
+		if (i == eql_worker.streams.count)
+			EQL_PUSH(eql_worker.heap, eql_worker.streams, {section->stream});
+		eql_worker.streams.items[i].events += section->rows;
+		eql_worker.streams.items[i].last_arrival = arrival;
+	}
+}
+
+static void
+feed(const EqlChunk *chunk, EqlPosition at)
+{
+	/* A rule has had its own rows from the engine. */
+	EqlRunner *author = at.writer ? eql_runner_find((int32) at.writer) : NULL;
+	bool hide = author && author->in_pass && !author->paused;
+
+	if (hide)
+		eql_rule_set_active(author->program.rule, false);
+	eql_engine_feed(eql_worker.engine, chunk, 0, chunk->rows, at.stamp, NULL);
+	if (hide)
+		eql_rule_set_active(author->program.rule, true);
+	if (eql_worker.facts->in_pass)
+		count_events(chunk, at.stamp);
+}
+
+void
+eql_apply_variables(EqlRunner *runner, const EqlChunk *chunk, EqlTime now)
+{
+	const EqlPlan *plan = runner->program.compiled->plan;
+	int rows[EQL_CHUNK_MAX_SECTIONS] = {0};
+
+	for (int i = 0; i < chunk->rows; i++)
+	{
+		int section = chunk->order ? chunk->order[i] : 0;
+		const EqlChunkColumn *columns = chunk->sections.items[section].columns;
+		EqlText name = eql_datum_text(eql_chunk_datum(&columns[0], rows[section]));
+		EqlDatum value = eql_chunk_datum(&columns[1], rows[section]++);
+
+		EQL_EACH(variable, plan->variables)
+			if (!runner->fault && variable->type == columns[1].type &&
+				eql_text_equal(eql_text(variable->name), name))
+				eql_rule_set_variable(runner->program.rule,
+									  (int) (variable - plan->variables.items), value, now);
+	}
+}
+
+static void
+set_variables(const EqlChunk *chunk, EqlTime now)
+{
+	EQL_EACH(member, members)
+		if ((*member)->in_pass && !(*member)->paused &&
+			(*member)->program.compiled->plan->variables.count > 0)
+			eql_apply_variables(*member, chunk, now);
+}
+
+/* After a control record. A new version that reads a written stream must learn its limit first. */
+static void
+rejoin(Pass *pass, EqlRunner *runner)
+{
+	if (!eql_is_loaded(runner))
+		return;
+	if (eql_chain_has_upstream(runner))
+		runner->limit = pass->cursor;
+	else
+		join(pass, runner);
+}
+
+static void
+start_rule(Pass *pass, const EqlEntry *entry, EqlControl control)
+{
+	EqlHead head = {.lineage = (int32) entry->record.subject,
+					.version = control.version,
+					.team = control.team,
+					.born = pass->cursor,
+					.origin = entry->at,
+					.position = pass->cursor,
+					.paused = control.paused};
+	EqlRunner *runner = eql_runner_add(&head, pass->cursor);
+
+	eql_runner_touch(runner);
+	runner->limit = eql_position_at(eql_worker.horizon);
+	EQL_PUSH(eql_worker.heap, members, runner);
+	eql_runner_begin(runner, control, NULL);
+	rejoin(pass, runner);
+}
+
+static void
+replace_rule(EqlRunner *runner, EqlPosition record, EqlControl control)
+{
+	EqlProgram old = runner->program;
+
+	runner->events_in = eql_runner_events(runner);
+	runner->program = (EqlProgram){0};
+	runner->paused = control.paused;
+	eql_runner_renew(runner, control.version, record);
+	eql_runner_begin(runner, control, old.rule);
+	eql_program_free(&old);
+}
+
+/* The old version's rows go first. If they cannot, it must come to this record again. */
+static bool
+deliver_before(EqlRunner *runner, EqlPosition record)
+{
+	runner->position = record;
+	if (!eql_runner_deliver(runner))
+		return false;
+	runner->position = runner->delivered = eql_position_after(record);
+	return true;
+}
+
+static void
+control_rule(Pass *pass, EqlRunner *runner, const EqlEntry *entry, EqlControl control)
+{
+	leave(pass, runner, pass->cursor.stamp);
+	if (entry->kind == EQL_ENTRY_STOP)
+	{
+		if (deliver_before(runner, entry->at))
+			eql_runner_end(runner, pass->cursor);
+	}
+	else if (control.version > runner->head.version)
+	{
+		if (deliver_before(runner, entry->at))
+			replace_rule(runner, entry->at, control);
+	}
+	else if (entry->kind != EQL_ENTRY_START || eql_position_equal(entry->at, runner->head.origin))
+	{
+		/* A version that took over a backlog has been given changes that its seeds already had. */
+		if ((runner->paused && !control.paused) ||
+			eql_position_equal(entry->at, runner->head.origin))
+			eql_runner_refresh(runner, entry->at, control);
+		runner->must_reload |= entry->kind == EQL_ENTRY_RESUME;
+		runner->must_save = true;
+		runner->paused = control.paused;
+	}
+	rejoin(pass, runner);
+}
+
+static void
+obey(Pass *pass, const EqlEntry *entry, EqlControl control)
+{
+	EqlRunner *runner = eql_runner_find((int32) entry->record.subject);
+
+	if (runner == NULL && entry->kind == EQL_ENTRY_START && eql_worker.facts->in_pass &&
+		eql_seat_runs(eql_worker.seat, control.team))
+		start_rule(pass, entry, control);
+	else if (runner && runner->in_pass && !runner->muted)
+		control_rule(pass, runner, entry, control);
+}
+
+static void
+take(Pass *pass, EqlReader *reader, const EqlEntry *entry)
+{
+	pass->cursor = eql_position_after(entry->at);
+	pass->weight += ENTRY_WEIGHT;
+	eql_worker.unrecorded = true;
+	if (eql_is_control(entry->kind))
+		obey(pass, entry, eql_reader_control(reader));
+	else if (entry->kind == EQL_ENTRY_EVENTS || entry->kind == EQL_ENTRY_VARIABLE)
+	{
+		EqlText bytes = eql_reader_bytes(reader);
+
+		pass->weight += (int64) bytes.length;
+		eql_chunk_open(eql_worker.heap, &eql_worker.chunk, bytes);
+		if (entry->kind == EQL_ENTRY_EVENTS)
+			feed(&eql_worker.chunk, entry->at);
+		else
+			set_variables(&eql_worker.chunk, entry->at.stamp);
+	}
+	eql_runners_settle();
+}
+
+/* Returns false if the pass must end before it gets there. */
+static bool
+sweep_to(Pass *pass, EqlPosition end)
+{
+	EqlReader *reader = eql_reader_open(eql_worker.database, pass->cursor, end);
+	const EqlEntry *entry;
+	bool going = true;
+
+	while (going && (entry = eql_reader_next(reader)) != NULL)
+	{
+		going = advance(pass, entry->at.stamp);
+		if (going)
+		{
+			take(pass, reader, entry);
+			going = !is_out_of_time(pass);
+		}
+	}
+	eql_reader_close(reader);
+	if (going && (going = advance(pass, eql_position_clock(end))))
+		pass->cursor = end;
+
+	/* However the journal is cut, a position must stand for the same rows. */
+	eql_engine_advance(eql_worker.engine, eql_position_clock(pass->cursor));
+	eql_runners_settle();
+	return going;
+}
+
+void
+eql_pass_run(EqlPosition from, EqlTime deadline)
+{
+	Pass pass = {.cursor = from, .deadline = deadline};
+	EqlPosition next;
+	bool anyone;
+
+	eql_work_begin("running rules");
+	members.count = 0;
+	EQL_EACH_RUNNER(runner)
+		if (can_run(runner) && !eql_position_before(runner->position, from))
+			EQL_PUSH(eql_worker.heap, members, runner);
+	while ((next = muster(&pass, &anyone)).stamp != EQL_NEVER)
+	{
+		if (!anyone)
+			pass.cursor = next;
+		else if (!sweep_to(&pass, next))
+			break;
+	}
+
+	EqlTime due = eql_engine_next_due(eql_worker.engine);
+
+	EQL_EACH(member, members)
+		if ((*member)->in_pass)
+			leave(&pass, *member, due);
+	EQL_EACH(member, members)
+		if (eql_is_loaded(*member) && eql_runner_deliver(*member) && (*member)->must_save)
+			eql_runner_save(*member);
+	eql_runners_commit(false);
+}

@@ -1,0 +1,223 @@
+/*
+ * worker.h
+ *	  The inside of a worker, which runs some of one database's rules. docs/journal.md explains it.
+ *
+ *	 main.c		the process, and its rounds
+ *	 agenda.c	reads control records ahead of the rules
+ *	 chain.c	how far a rule may run, given the rules that write its streams
+ *	 pass.c		takes rules through a stretch of the journal
+ *	 runner.c	the set of rules: loading, delivering, saving, ending
+ *	 begin.c	a version's beginning: seeds, facts and warming up
+ *	 failure.c	stopping a rule, and what becomes of it then
+ *	 outbox.c	rows that are events
+ *	 upkeep.c	what is done once a second
+ *	 facts.c	the rule that knows all tags, and starts the others
+ */
+#ifndef EQL_PG_WORKER_H
+#define EQL_PG_WORKER_H
+
+#include "pg/catalog/definition.h"
+#include "pg/journal/clock.h"
+#include "pg/journal/reader.h"
+#include "pg/journal/store.h"
+#include "pg/results/results.h"
+#include "pg/worker/board.h"
+
+typedef struct EqlOutbox EqlOutbox;
+
+/* One version of a rule, in memory. The rule of facts has no definition, writer or outbox. */
+typedef struct EqlProgram
+{
+	MemoryContext memory;
+	EqlHeap *heap;
+	const EqlDefinition *definition;
+	const EqlCompiled *compiled;
+	EqlRule *rule;
+	EqlWriter *writer;
+	EqlOutbox *outbox; /* if it writes a stream */
+} EqlProgram;
+
+/* A rule, through all its versions. */
+typedef struct EqlRunner
+{
+	EqlProgram program; /* zero unless it is loaded */
+	EqlPosition position;
+	EqlPosition delivered; /* while it is before this, it replays, and its rows are dropped */
+	EqlPosition limit;     /* of the next pass */
+	EqlHold hold;
+	EqlTime due;  /* it has nothing to do before this, unless events come */
+	uint32 reads; /* as in EqlSeat; kept while it is not loaded */
+	bool paused;
+	bool in_pass; /* then its position is the pass's, and the field is out of date */
+	bool muted;
+	bool warming;
+
+	EqlHead head; /* where it starts from when it is next loaded */
+	bool head_changed;
+	bool must_save;   /* replaying would not bring it to the state that it has */
+	bool must_reload; /* after saving: its definition may have a new owner or new tables */
+	bool save_due;    /* it can wait for a quiet moment */
+	int64 unsaved;    /* the work of replaying from its head, in bytes of journal */
+	int64 events_in;  /* as last shown */
+	int64 events_base;
+	int64 rows_out;
+	int64 rows_buffered;
+
+	char *error;      /* until it has recovered */
+	char *fault;      /* what the engine has just reported */
+	EqlTime retry_at; /* by the monotonic clock, as is expire_at */
+	EqlTime retry_delay;
+	bool to_review;      /* against the agenda */
+	EqlPosition skip_to; /* once it has replayed; zero for none */
+	bool excused;        /* it has failed and has then been paused, so nobody waits for it */
+	uint64 checked;      /* the worker's "grants" when its privileges were last found good */
+	EqlTime expire_at;
+} EqlRunner;
+
+typedef struct EqlWorker
+{
+	EqlDatabase *database;
+	int number;
+	int32 seat;
+	EqlTime since; /* the database's activation */
+
+	EqlHost *host;
+	EqlHeap *heap;
+	EqlEngine *engine;
+	EqlChunk chunk;
+	EQL_VECTOR(EqlRunner *) runners; /* by lineage, so the rule of facts is first */
+	EqlRunner *facts;
+	EQL_VECTOR(EqlStreamStatus) streams; /* as far as the rule of facts has come */
+
+	EqlTime horizon;    /* of this round */
+	EqlTime instant;    /* no row that the engine emits now is from before this */
+	EqlRunner *current; /* whose tables or state are being worked on */
+	int faults;         /* runners that have one */
+	uint64 grants;      /* counts changes that may have taken a privilege away */
+	bool unrecorded;    /* entries have been taken since the last progress record */
+	bool saves_due;
+	bool news; /* for the board */
+} EqlWorker;
+
+extern EqlWorker eql_worker;
+
+/* The body may not add or remove one. */
+#define EQL_EACH_RUNNER(name)                                                                      \
+	for (EqlRunner **name##_at = eql_worker.runners.items, *name;                                  \
+		 name##_at < eql_worker.runners.items + eql_worker.runners.count && (name = *name##_at);   \
+		 name##_at++)
+
+EQL_INLINE bool
+eql_is_loaded(const EqlRunner *runner)
+{
+	return runner->program.rule != NULL;
+}
+
+/* main.c. The functions of the other files run between these two, unless they say otherwise. */
+extern void eql_work_begin(const char *activity);
+extern void eql_work_commit(bool has_rows);
+
+/* agenda.c */
+
+typedef struct EqlNews
+{
+	EqlPosition at;
+	EqlEntryKind kind;
+	int32 lineage;
+	EqlControl control;
+} EqlNews;
+
+/* Reads up to the horizon, in a transaction of its own if there is anything to read. */
+extern void eql_agenda_start(EqlPosition from);
+extern void eql_agenda_read(void);
+
+/* The control records (EqlNews *) that the runner has yet to deliver past, in order. */
+extern List *eql_agenda_of(const EqlRunner *runner);
+extern void eql_agenda_prune(void);
+
+/* chain.c */
+
+/* From this stamp on a rule runs this version, which may be 0 for none. */
+extern void eql_chain_note(int32 lineage, int32 team, int32 version, EqlPosition at);
+
+/* Sets each runner's limit and hold. Needs no transaction; the snapshot must come after it. */
+extern void eql_chain_set_limits(void);
+extern bool eql_chain_has_upstream(const EqlRunner *runner);
+extern bool eql_chain_exists(void);
+
+/* pass.c: in a transaction of its own, runs those that are at "from" or later, until the deadline.
+ */
+extern void eql_pass_run(EqlPosition from, EqlTime deadline);
+
+/* Sets the variables of a chunk in a rule that has them. */
+extern void eql_apply_variables(EqlRunner *runner, const EqlChunk *chunk, EqlTime now);
+
+/* runner.c */
+
+extern void eql_runners_create(void);
+extern EqlRunner *eql_runner_find(int32 lineage);
+extern EqlRunner *eql_runner_add(const EqlHead *head, EqlPosition delivered);
+extern void eql_runners_prune(void);
+
+/* Has its head written when the transaction commits. */
+extern void eql_runner_touch(EqlRunner *runner);
+
+/* Compiles the head's version; or fails the runner and returns false. */
+extern bool eql_runner_build(EqlRunner *runner);
+
+/* Loads the head's state, or if it has none begins the version. May fail the runner. */
+extern void eql_runner_load(EqlRunner *runner);
+extern void eql_program_free(EqlProgram *program);
+
+/* Makes it begin a version when it is next loaded, from where it has delivered. */
+extern void eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin);
+extern void eql_runner_end(EqlRunner *runner, EqlPosition at);
+
+/* Writes its rows, which brings "delivered" up to its position; or fails it and returns false. */
+extern bool eql_runner_deliver(EqlRunner *runner);
+extern bool eql_runner_check_privileges(EqlRunner *runner);
+extern void eql_runner_save(EqlRunner *runner);
+extern int64 eql_runner_events(const EqlRunner *runner);
+
+/* Ends the transaction, with the heads that have changed and, if need be, a progress record. */
+extern void eql_runners_commit(bool record);
+
+/* begin.c. Both may fail the runner, which must not be in a pass. */
+
+/* Begins the head's version at its position. The predecessor may be NULL. */
+extern void eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor);
+
+/* Brings a rule that has been deaf up to date, by the seeds of a control record. */
+extern void eql_runner_refresh(EqlRunner *runner, EqlPosition record, EqlControl control);
+
+/* failure.c */
+
+/* Unloads it: all that it has done since it last delivered will be done again. */
+extern void eql_runner_fail(EqlRunner *runner, EqlFailure failure, const char *message);
+extern void eql_runner_fail_with(EqlRunner *runner, const ErrorData *error);
+extern void eql_runner_recover(EqlRunner *runner);
+
+/* Fails those that the engine has given up on. Call it after running the engine. */
+extern void eql_runners_settle(void);
+
+/* Acts on the agenda for those that are not loaded, and retries them; in its own transaction. */
+extern void eql_runners_retry(bool at_once);
+extern bool eql_runner_needs_attention(const EqlRunner *runner, EqlTime now);
+
+/* outbox.c */
+
+extern EqlOutbox *eql_outbox_create(EqlHeap *heap);
+
+/* For the sink: keeps the event that the row stands for, if any. */
+extern void eql_outbox_add(EqlRunner *runner, const EqlRow *row);
+extern void eql_outbox_send(EqlRunner *runner);
+
+/* facts.c: adds and loads it, from among the heads (EqlSaved *) of all workers. */
+extern void eql_facts_load(List *heads);
+
+/* upkeep.c. Each has transactions of its own. */
+
+extern void eql_keep_house(bool for_sync);
+extern void eql_save_some(void);
+
+#endif
