@@ -39,8 +39,10 @@ CREATE FUNCTION eql_attach(source regclass, stream text, columns jsonb DEFAULT N
                            follow text DEFAULT NULL) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME';
 CREATE FUNCTION eql_detach(source regclass) RETURNS void STRICT LANGUAGE c AS 'MODULE_PATHNAME';
-CREATE FUNCTION eql_listen(channel text, stream text) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
-CREATE FUNCTION eql_unlisten(channel text) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
+CREATE FUNCTION eql_listen(channel text, stream text) RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'eql_listen_channel';
+CREATE FUNCTION eql_unlisten(channel text) RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'eql_unlisten_channel';
 
 -- Whoever adds a partition to an attached table must be allowed to execute its trigger.
 CREATE FUNCTION eql.send_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'eql_send_row';
