@@ -73,7 +73,7 @@ take_block(EqlHeap *heap, size_t size)
 void *
 eql_heap_take(EqlHeap *heap, size_t size)
 {
-	if (size - 1 >= EQL_HEAP_SMALL)
+	if (!eql_is_small(size))
 		return take_block(heap, size);
 
 	size = (size + 7) / 8 * 8;

@@ -45,11 +45,17 @@ extern void eql_heap_check_limit(const EqlHeap *heap, size_t more);
 extern void *eql_heap_take(EqlHeap *heap, size_t size) __attribute__((returns_nonnull));
 extern void eql_heap_give_back(EqlHeap *heap, void *memory);
 
+EQL_INLINE bool
+eql_is_small(size_t size)
+{
+	return size != 0 && size <= EQL_HEAP_SMALL;
+}
+
 /* Not zeroed; aligned to 8 bytes. */
 EQL_INLINE void *
 eql_alloc(EqlHeap *heap, size_t size)
 {
-	if (size - 1 < EQL_HEAP_SMALL)
+	if (eql_is_small(size))
 	{
 		void **list = &heap->free_lists[(size + 7) / 8];
 		void *memory = *list;
@@ -75,7 +81,7 @@ eql_free(EqlHeap *heap, void *memory, size_t size)
 {
 	if (memory == NULL)
 		return;
-	if (size - 1 < EQL_HEAP_SMALL)
+	if (eql_is_small(size))
 	{
 		void **list = &heap->free_lists[(size + 7) / 8];
 

@@ -56,6 +56,7 @@ typedef union EqlValue
 {
 	int64_t i;
 	double f;
+	void *pointer; /* for an operator's own use, among the values that it keeps */
 } EqlValue;
 
 #define EQL_NULL_BITS INT64_C(0x7FF9E3779B97F4A7)

@@ -10,6 +10,8 @@
 #ifndef EQL_ARCHIVE_H
 #define EQL_ARCHIVE_H
 
+#include "base/map.h"
+#include "base/ring.h"
 #include "base/symbol.h"
 #include "engine/timer.h"
 
@@ -57,11 +59,16 @@ extern void eql_archive_damaged(EqlArchive *archive) EQL_NORETURN;
 extern int64_t eql_transfer_int(EqlArchive *archive, int64_t value, int64_t least, int64_t most);
 extern bool eql_transfer_bool(EqlArchive *archive, bool value);
 
+#define EQL_MAX_TALLY (INT64_C(1) << 62) /* so that counting on from it cannot overflow */
+
 /* A count of things that follow. Allocate as they are read, not by this number. */
 extern size_t eql_transfer_count(EqlArchive *archive, size_t count);
 
 /* A reading of the clock or a deadline, or else EQL_NEVER or EQL_LONG_AGO. */
 extern EqlTime eql_transfer_time(EqlArchive *archive, EqlTime time);
+
+/* A reading of the clock, and so safe to do sums with. */
+extern EqlTime eql_transfer_instant(EqlArchive *archive, EqlTime time);
 
 /* A number that the plan decides, which a loaded state must agree with. */
 extern void eql_transfer_expected(EqlArchive *archive, int64_t value);
@@ -69,6 +76,23 @@ extern void eql_transfer_expected(EqlArchive *archive, int64_t value);
 extern void eql_transfer_value(EqlArchive *archive, EqlType type, EqlValue *value);
 extern void eql_transfer_values(EqlArchive *archive, const EqlType *types, EqlValue *values,
 								int count);
+
+extern void eql_transfer_float(EqlArchive *archive, double *number);
+extern void eql_transfer_rows(EqlArchive *archive, EqlHeap *heap, EqlRing *ring,
+							  const EqlType *types, int width);
+
+typedef struct EqlKeyed
+{
+	EqlHeap *heap;
+	EqlMapShape shape;
+	const EqlType *key_types;
+	void (*transfer)(void *context, void *entry, EqlArchive *archive); /* may be NULL */
+	void *context;
+} EqlKeyed;
+
+/* A map's keys and entries. With a list, each entry begins with its link, and the order is kept. */
+extern void eql_transfer_keyed(EqlArchive *archive, const EqlKeyed *keyed, EqlMap *map,
+							   EqlList *list);
 
 /* Whether the timer is set, when it is due, and its place in the order. It loads zeroed. */
 extern void eql_transfer_timer(EqlArchive *archive, EqlLane *lane, EqlTimer *timer);

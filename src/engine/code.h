@@ -14,6 +14,9 @@ typedef struct EqlRule EqlRule;
 typedef struct EqlRunner EqlRunner;
 typedef struct EqlPartition EqlPartition;
 
+/* A query's sources, and one more for the row that an expression binds for itself. */
+#define EQL_FRAME_SOURCES (EQL_MAX_SOURCES + 1)
+
 /* The rows that a leaf can read. */
 typedef enum EqlSlot
 {
@@ -32,7 +35,7 @@ typedef struct EqlFrame
 	struct EqlGroup *group;
 	union
 	{
-		const EqlValue *slots[EQL_SLOT_SOURCES + EQL_MAX_SOURCES];
+		const EqlValue *slots[EQL_SLOT_SOURCES + EQL_FRAME_SOURCES];
 		struct
 		{
 			const EqlValue *fixed_slots[EQL_SLOT_SOURCES];
@@ -41,10 +44,10 @@ typedef struct EqlFrame
 			 * Each source's event, in its layout, or eql_null_row. Of a counted source, all its
 			 * events one after another, oldest first, with their number in counts.
 			 */
-			const EqlValue *sources[EQL_MAX_SOURCES];
+			const EqlValue *sources[EQL_FRAME_SOURCES];
 		};
 	};
-	int counts[EQL_MAX_SOURCES];
+	int counts[EQL_FRAME_SOURCES];
 } EqlFrame;
 
 extern const EqlValue eql_null_row[];
@@ -135,7 +138,16 @@ typedef enum EqlTupleUse
 extern const EqlCode *eql_code(EqlRunner *runner, const EqlExpr *expr);
 extern EqlTuple eql_tuple(EqlRunner *runner, const EqlExprs *exprs, EqlTupleUse use);
 
+/* Builds the plan's procedures, which read no source, and so run in any frame. */
+extern void eql_build_procedures(EqlRunner *runner);
+
+/* Runs statements up to their end or a RETURN, whose value it gives. */
+extern EqlValue eql_run_body(const EqlCode *body, EqlFrame *frame);
+
 /* Where a column lies in the layout; adds it if need be. */
 extern int eql_layout_place(EqlHeap *heap, EqlLayout *layout, int column);
+
+/* Where an expression lies in the list; adds it if need be. */
+extern int eql_expr_place(EqlHeap *heap, EqlExprs *exprs, const EqlExpr *expr);
 
 #endif

@@ -99,6 +99,9 @@ extern EqlTime eql_engine_next_due(const EqlEngine *engine);
 /* The owner of the rule that is running at this moment, or NULL. Safe in a signal handler. */
 extern void *eql_engine_running(const EqlEngine *engine);
 
+/* Frees the strings that no rule holds any more. The engine does so by itself as they pile up. */
+extern void eql_engine_collect(EqlEngine *engine);
+
 /* The memory of the strings and indexes that rules share. */
 extern size_t eql_engine_shared_bytes(const EqlEngine *engine);
 
@@ -129,8 +132,14 @@ extern void eql_rule_set_variable(EqlRule *rule, int variable, EqlDatum value, E
 /* On the event clock: runs the events that wait for stragglers, and stops at the last of them. */
 extern void eql_rule_finish(EqlRule *rule);
 
-/* Replaces a started rule's inherited tables, and its alarms' states, with those of another. */
+/*
+ * Replaces a started rule's inherited tables, and its alarms' states, with those of another
+ * rule of the engine, where that has them.
+ */
 extern void eql_rule_inherit(EqlRule *rule, EqlRule *from);
+
+/* Makes an alarm's key active, without a row. */
+extern void eql_rule_raise_alarm(EqlRule *rule, EqlText key);
 
 extern EqlRuleStats eql_rule_stats(const EqlRule *rule);
 

@@ -34,9 +34,20 @@ struct EqlRunner
 	EqlFrame frame;
 
 	/* Of each source. Sources of one stream share theirs, so an event fits any of them. */
-	EqlLayout *layouts[EQL_MAX_SOURCES];
-	struct EqlHeld *held; /* while building: code reads these in place of the sources */
+	EqlLayout *layouts[EQL_FRAME_SOURCES];
+
+	/* While code is built. */
+	EqlExprs *held; /* what code reads of the sources is listed here, and read from EQL_SLOT_HELD */
+	uint64_t unheld; /* ... but for these, which an expression binds for itself */
+	bool in_memo;
 };
+
+EQL_INLINE bool
+eql_is_counted(const EqlRunner *runner, int source)
+{
+	return runner->query && source < runner->query->sources.count &&
+		   runner->query->sources.items[source].counted;
+}
 
 /*
  * A piece of state in each partition. It starts as zeros, and any method but transfer may be NULL.
@@ -71,8 +82,7 @@ eql_state(const EqlRunner *runner, size_t offset)
 
 /*
  * Takes one event, in its stream's layout and borrowed for the call. "passed" has the bit of each
- * source whose filter it passes. The frame's sources are as the operator last left them, except
- * that those of this stream may have been overwritten.
+ * source whose filter it passes. The frame's sources are as the operator last left them.
  */
 typedef void (*EqlReceive)(void *context, const EqlValue *event, uint64_t passed);
 
@@ -106,6 +116,9 @@ eql_match(EqlRunner *runner)
 {
 	runner->matched(runner->matched_context);
 }
+
+/* Puts a condition, which may be NULL, in front of whatever takes the matches now. */
+extern void eql_filter_matches(EqlRunner *runner, const EqlExpr *condition);
 
 /* Ends the batch of a query whose window has neither length nor schedule; nothing if it is empty.
  */

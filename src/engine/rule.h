@@ -38,6 +38,7 @@ struct EqlRule
 
 	struct EqlBlockRunner *blocks;
 	EQL_VECTOR(EqlRunner *) runners;
+	EqlRunner *doorman;                 /* of no query: runs what ports ask about an event */
 	EQL_VECTOR(struct EqlPort *) ports; /* in the order in which they get an event */
 	struct EqlOutlet *outlets;          /* one for each output */
 	struct EqlTableState *tables;
@@ -49,9 +50,8 @@ struct EqlRule
 	/* The engine's. */
 	EqlLink link;
 	EqlTimer wake;
-	bool touched;
+	uint64_t touched;   /* the last slice that it was found for */
 	uint64_t events_in; /* before it last became active, less its streams' counts then */
-	size_t symbol_bytes;
 };
 
 extern void eql_rule_overworked(EqlRule *rule) EQL_NORETURN;
@@ -78,6 +78,15 @@ eql_rule_reach(EqlRule *rule, EqlTime time)
 
 /* The symbol for a blob that an expression has made. */
 extern EqlValue eql_rule_intern(EqlRule *rule, EqlText text);
+
+/* Makes one from parts. No other code may run until it is interned, which empties the scratch. */
+extern void eql_scratch_append(EqlRule *rule, EqlText text);
+extern void eql_scratch_append_element(EqlRule *rule, EqlType type, EqlValue value);
+extern EqlValue eql_scratch_intern(EqlRule *rule);
+
+/* The engine has filled in the rule's first fields. */
+extern void eql_rule_build(EqlRule *rule);
+extern void eql_rule_transfer(EqlRule *rule, EqlArchive *archive);
 
 /* Starts the rule's blocks at this time. */
 extern void eql_rule_begin(EqlRule *rule, EqlTime time);

@@ -70,6 +70,9 @@ extern EqlLane *eql_timers_add_lane(EqlTimers *timers, EqlPhase phase, EqlFire f
 /* The first timer, if it is due by then; it stays set. */
 extern EqlTimer *eql_timers_first(EqlTimers *timers, EqlTime by);
 
+/* Sets a timer whose due time and serial are filled in. */
+extern void eql_timer_restore(EqlLane *lane, EqlTimer *timer);
+
 extern void eql_timer_straggle(EqlLane *lane, EqlTimer *timer);
 extern void eql_timer_unstraggle(EqlTimer *timer);
 

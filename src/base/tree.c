@@ -1,0 +1,271 @@
+/*
+ * tree.c
+ *	  The counted B+ tree.
+ *
+ * Leaves and inner nodes are both sorted arrays. A row of an inner node is a branch: the first
+ *value below a child, the child, and the number of rows below it. A node splits when full and is
+ *freed when empty; half-empty neighbours are not merged, as a sliding window soon refills or drains
+ *them.
+ */
+#include "base/tree.h"
+
+#define FIRST_CAPACITY 4
+#define CAPACITY 64
+
+enum
+{
+	FIRST,
+	CHILD,
+	SIZE,
+	BRANCH_WIDTH
+};
+
+EQL_INLINE int
+row_width(const EqlTreeShape *shape, int height)
+{
+	return height ? BRANCH_WIDTH : shape->width;
+}
+
+static size_t
+node_size(const EqlTreeShape *shape, int height, int capacity)
+{
+	return sizeof(EqlTreeNode) + sizeof(EqlValue) * (size_t) (capacity * row_width(shape, height));
+}
+
+static EqlTreeNode *
+new_node(EqlHeap *heap, const EqlTreeShape *shape, int height, int capacity)
+{
+	EqlTreeNode *node = eql_alloc(heap, node_size(shape, height, capacity));
+
+	*node = (EqlTreeNode){.capacity = (uint16_t) capacity, .height = (uint16_t) height};
+	return node;
+}
+
+static void
+free_node(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node)
+{
+	eql_free(heap, node, node_size(shape, node->height, node->capacity));
+}
+
+/* How many of the node's rows are not greater than the value. */
+EQL_INLINE uint32_t
+rank_in(const EqlTreeNode *node, const EqlTreeShape *shape, size_t width, EqlValue value)
+{
+	uint32_t low = 0;
+
+	if (shape->compare)
+	{
+		for (uint32_t high = node->count; low < high;)
+		{
+			uint32_t middle = (low + high) / 2;
+
+			if (shape->compare(shape->context, node->rows[middle * width], value) <= 0)
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		return low;
+	}
+
+	/* Count by eights, then within one: no load waits for another, and no branch is a guess. */
+	for (uint32_t i = 7; i < node->count; i += 8)
+		low += node->rows[i * width].i <= value.i ? 8 : 0;
+
+	uint32_t rank = low;
+
+	for (uint32_t i = low; i < low + 7; i++)
+		rank += (i < node->count) & (node->rows[(i < node->count ? i : 0) * width].i <= value.i);
+	return rank;
+}
+
+/* The branch under which the value belongs. Adds the rows before that branch to *rank. */
+static EqlValue *
+branch_for(EqlTreeNode *node, const EqlTreeShape *shape, EqlValue value, size_t *rank)
+{
+	uint32_t before = rank_in(node, shape, BRANCH_WIDTH, value);
+	EqlValue *branch = node->rows;
+
+	for (; before > 1; before--, branch += BRANCH_WIDTH)
+		*rank += (size_t) branch[SIZE].i;
+	return branch;
+}
+
+static void
+describe(EqlValue *branch, EqlTreeNode *child)
+{
+	branch[FIRST] = child->rows[0];
+	branch[CHILD].pointer = child;
+	branch[SIZE].i = child->height ? 0 : child->count;
+	for (size_t i = 0; child->height && i < child->count; i++)
+		branch[SIZE].i += child->rows[i * BRANCH_WIDTH + SIZE].i;
+}
+
+/* Puts a row at this place. If the node has to split, returns its new right neighbour. */
+EQL_INLINE EqlTreeNode *
+put_row(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, size_t width, uint32_t at,
+		const EqlValue *row)
+{
+	EqlTreeNode *right = NULL;
+
+	if (EQL_UNLIKELY(node->count == CAPACITY))
+	{
+		right = new_node(heap, shape, node->height, CAPACITY);
+		node->count = right->count = CAPACITY / 2;
+		memcpy(right->rows, node->rows + node->count * width,
+			   right->count * width * sizeof(EqlValue));
+		if (at > node->count)
+		{
+			at -= node->count;
+			node = right;
+		}
+	}
+
+	EqlValue *place = node->rows + at * width;
+
+	memmove(place + width, place, (node->count++ - at) * width * sizeof(EqlValue));
+	for (size_t i = 0; i < width; i++)
+		place[i] = row[i];
+	return right;
+}
+
+EQL_INLINE void
+take_row(EqlTreeNode *node, size_t width, uint32_t at)
+{
+	EqlValue *place = node->rows + at * width;
+
+	memmove(place, place + width, (--node->count - at) * width * sizeof(EqlValue));
+}
+
+static EqlTreeNode *
+add_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, const EqlValue *row,
+		  size_t *rank)
+{
+	if (node->height == 0)
+	{
+		size_t width = (size_t) shape->width;
+		uint32_t at =
+			width == 1 ? rank_in(node, shape, 1, *row) : rank_in(node, shape, width, *row);
+
+		*rank += at;
+		return width == 1 ? put_row(heap, shape, node, 1, at, row)
+						  : put_row(heap, shape, node, width, at, row);
+	}
+
+	EqlValue *branch = branch_for(node, shape, *row, rank);
+	EqlTreeNode *child = branch[CHILD].pointer;
+	EqlTreeNode *right = add_below(heap, shape, child, row, rank);
+	EqlValue added[BRANCH_WIDTH];
+
+	branch[FIRST] = child->rows[0];
+	branch[SIZE].i++;
+	if (right == NULL)
+		return NULL;
+	describe(added, right);
+	branch[SIZE].i -= added[SIZE].i;
+	return put_row(heap, shape, node, BRANCH_WIDTH,
+				   (uint32_t) ((branch - node->rows) / BRANCH_WIDTH) + 1, added);
+}
+
+size_t
+eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, const EqlValue *row)
+{
+	EqlTreeNode *root = tree->root;
+	size_t rank = 0;
+
+	if (root == NULL)
+		root = tree->root = new_node(heap, shape, 0, FIRST_CAPACITY);
+	else if (root->count == root->capacity && root->capacity < CAPACITY)
+	{
+		root = tree->root = eql_resize(heap, root, node_size(shape, 0, root->capacity),
+									   node_size(shape, 0, root->capacity * 2));
+		root->capacity *= 2;
+	}
+
+	EqlTreeNode *right = add_below(heap, shape, root, row, &rank);
+
+	if (right)
+	{
+		tree->root = new_node(heap, shape, root->height + 1, CAPACITY);
+		tree->root->count = 2;
+		describe(tree->root->rows, root);
+		describe(tree->root->rows + BRANCH_WIDTH, right);
+	}
+	tree->count++;
+	return rank;
+}
+
+static size_t
+remove_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, EqlValue first)
+{
+	size_t rank = 0;
+
+	if (node->height == 0)
+	{
+		size_t width = (size_t) shape->width;
+
+		rank =
+			(width == 1 ? rank_in(node, shape, 1, first) : rank_in(node, shape, width, first)) - 1;
+		take_row(node, width, (uint32_t) rank);
+		return rank;
+	}
+
+	EqlValue *branch = branch_for(node, shape, first, &rank);
+	EqlTreeNode *child = branch[CHILD].pointer;
+
+	rank += remove_below(heap, shape, child, first);
+	if (--branch[SIZE].i > 0)
+		branch[FIRST] = child->rows[0];
+	else
+	{
+		free_node(heap, shape, child);
+		take_row(node, BRANCH_WIDTH, (uint32_t) ((branch - node->rows) / BRANCH_WIDTH));
+	}
+	return rank;
+}
+
+size_t
+eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, EqlValue first)
+{
+	size_t rank = remove_below(heap, shape, tree->root, first);
+
+	while (tree->root->height > 0 && tree->root->count == 1)
+	{
+		EqlTreeNode *root = tree->root;
+
+		tree->root = root->rows[CHILD].pointer;
+		free_node(heap, shape, root);
+	}
+	if (--tree->count == 0)
+		eql_tree_clear(heap, tree, shape);
+	return rank;
+}
+
+const EqlValue *
+eql_tree_descend(const EqlTreeNode *node, int width, size_t rank)
+{
+	while (node->height > 0)
+	{
+		const EqlValue *branch = node->rows;
+
+		for (; rank >= (size_t) branch[SIZE].i; branch += BRANCH_WIDTH)
+			rank -= (size_t) branch[SIZE].i;
+		node = branch[CHILD].pointer;
+	}
+	return node->rows + rank * (size_t) width;
+}
+
+static void
+free_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node)
+{
+	for (size_t i = 0; node->height && i < node->count; i++)
+		free_below(heap, shape, node->rows[i * BRANCH_WIDTH + CHILD].pointer);
+	free_node(heap, shape, node);
+}
+
+void
+eql_tree_clear(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape)
+{
+	if (tree->root)
+		free_below(heap, shape, tree->root);
+	*tree = (EqlTree){0};
+}

@@ -1,0 +1,56 @@
+/*
+ * tree.h
+ *	  A sorted multiset of rows of values, in which the row of any rank is found in O(log n).
+ *
+ * It is a B+ tree that counts the rows below each child. A small tree is one sorted array. All
+ * zeros is an empty tree, and an empty tree holds no memory.
+ */
+#ifndef EQL_TREE_H
+#define EQL_TREE_H
+
+#include "base/heap.h"
+
+#define EQL_TREE_MAX_WIDTH 3
+
+typedef struct EqlTreeShape
+{
+	int width;
+
+	/* Of two rows' first values, and only of rows that are in the tree. NULL: as integers. */
+	int (*compare)(const void *context, EqlValue a, EqlValue b);
+	const void *context;
+} EqlTreeShape;
+
+typedef struct EqlTreeNode
+{
+	uint32_t count;
+	uint16_t capacity;
+	uint16_t height;
+	EqlValue rows[];
+} EqlTreeNode;
+
+typedef struct EqlTree
+{
+	EqlTreeNode *root;
+	size_t count;
+} EqlTree;
+
+/* Both return the row's rank, from 0. A row to remove is named by its first value, and is there. */
+extern size_t eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,
+						   const EqlValue *row);
+extern size_t eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,
+							  EqlValue first);
+
+extern const EqlValue *eql_tree_descend(const EqlTreeNode *node, int width, size_t rank);
+
+EQL_INLINE const EqlValue *
+eql_tree_at(const EqlTree *tree, const EqlTreeShape *shape, size_t rank)
+{
+	if (tree->root->height == 0)
+		return tree->root->rows + rank * (size_t) shape->width;
+	return eql_tree_descend(tree->root, shape->width, rank);
+}
+
+extern void eql_tree_clear(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape);
+
+#endif

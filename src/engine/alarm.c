@@ -1,0 +1,211 @@
+/*
+ * alarm.c
+ *	  Raising and clearing.
+ *
+ * A key has a state while its alarm is active or about to be. The timer runs while the condition
+ * for a change holds, and a reading for which it is false stops the timer.
+ */
+#include "engine/alarm.h"
+#include "engine/outlet.h"
+
+/* The row of a change. */
+enum
+{
+	KEY,
+	CHANGE,
+	SELECTED
+};
+
+typedef struct State
+{
+	EqlLink link;
+	EqlTimer timer;
+	bool is_active;
+	EqlValue selected[];
+} State;
+
+typedef struct EqlAlarms
+{
+	EqlRunner *runner;
+	const EqlCode *key;
+	const EqlCode *conditions[2]; /* for a change, by whether the alarm is active */
+	EqlTime delays[2];
+	EqlLane *lanes[2];
+	EqlValue changes[2];
+	EqlTuple select;
+	EqlValue *row;
+	int acknowledged_key;
+	EqlMapShape shape;
+	EqlMap map;
+	EqlList states;
+} EqlAlarms;
+
+static State *
+add_state(EqlAlarms *alarms, EqlValue key)
+{
+	State *state = eql_map_add(alarms->runner->heap, &alarms->map, alarms->shape, &key);
+
+	eql_copy_values(state->selected, eql_null_row, alarms->select.count);
+	eql_list_append(&alarms->states, &state->link);
+	return state;
+}
+
+static void
+drop_state(EqlAlarms *alarms, State *state)
+{
+	eql_timer_cancel(&state->timer);
+	eql_list_remove(&alarms->states, &state->link);
+	eql_map_remove(alarms->runner->heap, &alarms->map, alarms->shape, state);
+}
+
+static void
+change(EqlAlarms *alarms, State *state)
+{
+	EqlEmission emission = {.output = alarms->runner->query->output, .values = alarms->row};
+
+	alarms->row[KEY] = *eql_map_key(alarms->shape, state);
+	alarms->row[CHANGE] = alarms->changes[state->is_active];
+	eql_copy_values(alarms->row + SELECTED, state->selected, alarms->select.count);
+	state->is_active = !state->is_active;
+	if (!state->is_active)
+		drop_state(alarms, state);
+	eql_output(alarms->runner, &emission);
+}
+
+static void
+end_delay(void *alarms, EqlTimer *timer)
+{
+	change(alarms, EQL_CONTAINER(State, timer, timer));
+}
+
+static void
+receive_reading(void *context, const EqlValue *event, uint64_t passed)
+{
+	EqlAlarms *alarms = context;
+	EqlFrame *frame = &alarms->runner->frame;
+
+	frame->sources[0] = event;
+
+	EqlValue key = eql_run(alarms->key, frame);
+	State *state = eql_map_find(&alarms->map, alarms->shape, &key);
+	bool active = state && state->is_active;
+	EqlValue holds =
+		alarms->conditions[active] ? eql_run(alarms->conditions[active], frame) : eql_int(!active);
+
+	if (holds.i == false && active)
+		eql_timer_cancel(&state->timer);
+	else if (holds.i == false && state)
+		drop_state(alarms, state);
+	if (holds.i != true)
+		return;
+	state = state ? state : add_state(alarms, key);
+	eql_tuple_into(&alarms->select, frame, state->selected);
+	if (eql_timer_is_set(&state->timer))
+		return;
+	if (alarms->delays[active] == 0)
+		change(alarms, state);
+	else
+		eql_timer_add(alarms->lanes[active], &state->timer,
+					  frame->rule->now + alarms->delays[active]);
+}
+
+static void
+receive_acknowledgement(void *context, const EqlValue *event, uint64_t passed)
+{
+	EqlAlarms *alarms = context;
+	State *state = eql_map_find(&alarms->map, alarms->shape, &event[alarms->acknowledged_key]);
+
+	if (state && state->is_active)
+		change(alarms, state);
+}
+
+void
+eql_build_alarm(EqlRunner *runner)
+{
+	static const char *const changes[] = {"raise", "clear"};
+	const EqlQuery *query = runner->query;
+	const EqlAlarm *plan = query->alarm;
+	EqlRule *rule = runner->rule;
+	EqlAlarms *alarms = rule->alarms = EQL_NEW(runner->heap, EqlAlarms);
+
+	alarms->runner = runner;
+	alarms->key = eql_code(runner, plan->key);
+	alarms->select = eql_tuple(runner, &query->select, EQL_TUPLE_VALUES);
+	alarms->row = EQL_NEW_ARRAY(runner->heap, EqlValue, SELECTED + alarms->select.count);
+	alarms->shape =
+		(EqlMapShape){1, sizeof(State) + sizeof(EqlValue) * (size_t) query->select.count};
+	for (int active = 0; active < 2; active++)
+	{
+		alarms->conditions[active] = eql_code(runner, active ? plan->clear : plan->raise);
+		alarms->delays[active] = active ? plan->off_delay : plan->on_delay;
+		alarms->lanes[active] =
+			eql_timers_add_lane(&rule->timers, EQL_PHASE_TIMER, end_delay, alarms);
+		alarms->changes[active] = eql_intern(rule->symbols, eql_text(changes[active]));
+		EQL_PUSH(rule->heap, rule->pinned, alarms->changes[active]);
+	}
+	eql_listen(runner, 0, query->sources.items[0].filter, receive_reading, alarms);
+	if (query->sources.count == 1)
+		return;
+	alarms->acknowledged_key = eql_layout_place(runner->heap, runner->layouts[1], 0);
+	eql_listen(runner, 1, query->sources.items[1].filter, receive_acknowledgement, alarms);
+}
+
+static void
+transfer_state(void *context, void *entry, EqlArchive *archive)
+{
+	const EqlAlarms *alarms = context;
+	State *state = entry;
+
+	state->is_active = eql_transfer_bool(archive, state->is_active);
+	eql_transfer_timer(archive, alarms->lanes[state->is_active], &state->timer);
+	eql_transfer_values(archive, alarms->select.types, state->selected, alarms->select.count);
+}
+
+void
+eql_alarms_transfer(EqlRule *rule, EqlArchive *archive)
+{
+	static const EqlType key_type = EQL_TYPE_TEXT;
+	EqlAlarms *alarms = rule->alarms;
+
+	if (alarms == NULL)
+		return;
+
+	EqlKeyed keyed = {rule->heap, alarms->shape, &key_type, transfer_state, alarms};
+
+	eql_transfer_keyed(archive, &keyed, &alarms->map, &alarms->states);
+}
+
+void
+eql_alarms_activate(EqlRule *rule, EqlValue key)
+{
+	if (rule->alarms == NULL)
+		return;
+
+	State *state = eql_map_find(&rule->alarms->map, rule->alarms->shape, &key);
+
+	state = state ? state : add_state(rule->alarms, key);
+	if (!state->is_active)
+		eql_timer_cancel(&state->timer);
+	state->is_active = true;
+}
+
+/* A delay under way is this rule's own business, where both rules agree on the alarm's state. */
+void
+eql_alarms_inherit(EqlRule *rule, const EqlRule *from)
+{
+	EqlAlarms *alarms = rule->alarms;
+	const EqlAlarms *old = from->alarms;
+
+	if (alarms == NULL || old == NULL)
+		return;
+	EQL_LIST_EACH(State, state, link, &alarms->states)
+	{
+		const State *was = eql_map_find(&old->map, old->shape, eql_map_key(alarms->shape, state));
+
+		if (state->is_active && !(was && was->is_active))
+			drop_state(alarms, state);
+	}
+	EQL_LIST_EACH(State, was, link, &old->states)
+		if (was->is_active)
+			eql_alarms_activate(rule, *eql_map_key(old->shape, was));
+}

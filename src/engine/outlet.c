@@ -1,0 +1,120 @@
+/*
+ * outlet.c
+ *	  Handing a row to the sink, and as an event to the ports of its own rule.
+ */
+#include "engine/outlet.h"
+#include "engine/block.h"
+
+typedef struct Reader
+{
+	EqlPort *port;
+	EqlValue *event;
+} Reader;
+
+typedef struct EqlOutlet
+{
+	const EqlOutput *plan;
+	EqlDatum *datums;
+	EQL_VECTOR(Reader) readers;
+} EqlOutlet;
+
+bool
+eql_plan_writes(const EqlPlan *plan, int32_t stream, const EqlBlock *except)
+{
+	EQL_EACH(block, plan->blocks)
+		EQL_EACH(query, (*block)->queries)
+		{
+			const EqlStream *written =
+				(*query)->action ? NULL : plan->outputs.items[(*query)->output].stream;
+
+			if (*block != except && written && written->id == stream)
+				return true;
+		}
+	return false;
+}
+
+void
+eql_outlets_build(EqlRule *rule)
+{
+	rule->outlets = EQL_NEW_ARRAY(rule->heap, EqlOutlet, rule->plan->outputs.count + 1);
+	for (int i = 0; i < rule->plan->outputs.count; i++)
+	{
+		EqlOutlet *outlet = &rule->outlets[i];
+		const EqlOutput *plan = outlet->plan = &rule->plan->outputs.items[i];
+
+		outlet->datums = EQL_NEW_ARRAY(rule->heap, EqlDatum, plan->row->ncolumns + 1);
+		EQL_EACH(port, rule->ports)
+		{
+			const EqlLayout *layout = (*port)->layout;
+
+			if ((*port)->is_internal && plan->stream && plan->stream->id == layout->stream->id)
+				EQL_PUSH(rule->heap, outlet->readers,
+						 {*port, EQL_NEW_ARRAY(rule->heap, EqlValue, eql_width(layout) + 1)});
+		}
+	}
+}
+
+static void
+append_key(EqlRule *rule, const EqlType *types, const EqlValue *values, int count)
+{
+	for (int i = 0; i < count; i++)
+		eql_scratch_append_element(rule, types[i], values[i]);
+}
+
+static void
+report(EqlRunner *runner, const EqlOutlet *outlet, const EqlEmission *emission)
+{
+	EqlRule *rule = runner->rule;
+	const EqlStream *columns = outlet->plan->row;
+	EqlRow row = {.owner = rule->options.owner,
+				  .output = emission->output,
+				  .at = rule->now,
+				  .values = emission->values ? outlet->datums : NULL,
+				  .channel = emission->channel};
+
+	for (int i = 0; emission->values && i < columns->ncolumns; i++)
+		outlet->datums[i] =
+			eql_datum_of(rule->symbols, columns->columns[i].type, emission->values[i]);
+	if (rule->options.latest)
+	{
+		const EqlBlock *block = runner->block->plan;
+
+		eql_scratch_append_element(rule, EQL_TYPE_INT, eql_int(runner->number));
+		append_key(rule, block->key_types.items, runner->frame.slots[EQL_SLOT_PARTITION_KEY],
+				   block->key_types.count);
+		append_key(rule, emission->key_types, emission->key, emission->nkeys);
+		row.key = eql_buffer_text(&rule->scratch);
+		rule->scratch.count = 0;
+	}
+	rule->sink->row(rule->sink, &row);
+}
+
+static void
+pass_on(EqlRunner *runner, const EqlOutlet *outlet, const Reader *reader, const EqlValue *values)
+{
+	const EqlLayout *layout = reader->port->layout;
+
+	for (int i = 0; i < eql_width(layout); i++)
+	{
+		int column = layout->columns.items[i];
+		int from = outlet->plan->columns[column];
+
+		reader->event[i] = from < 0 ? EQL_NULL : values[from];
+		if (column == layout->stream->ts && eql_is_null(reader->event[i]))
+			reader->event[i] = eql_int(runner->rule->now);
+	}
+	eql_work(runner->rule);
+	eql_deliver_within(reader->port, reader->event, runner);
+}
+
+void
+eql_output(EqlRunner *runner, const EqlEmission *emission)
+{
+	const EqlOutlet *outlet = &runner->rule->outlets[emission->output];
+
+	if (!outlet->plan->hidden && !runner->rule->muted)
+		report(runner, outlet, emission);
+	if (emission->values)
+		EQL_EACH(reader, outlet->readers)
+			pass_on(runner, outlet, reader, emission->values);
+}

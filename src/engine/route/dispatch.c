@@ -1,0 +1,189 @@
+/*
+ * dispatch.c
+ *	  Selecting and decoding each port's events, and merging the ports of a rule.
+ */
+#include "engine/route/dispatch.h"
+#include "base/bits.h"
+#include "engine/block.h"
+#include "engine/event_clock.h"
+
+#define WORDS (EQL_SLICE_ROWS / 64)
+
+/* A port's events. "passed" is by row, or NULL if all pass the same filters. */
+typedef struct Selected
+{
+	EqlSelection selection;
+	const uint64_t *passed;
+	size_t values;
+} Selected;
+
+static EqlSelection
+select_by_several(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *view, bool all)
+{
+	uint16_t *rows = dispatcher->rows;
+	int count = 0;
+
+	memset(dispatcher->passed, 0, sizeof(uint64_t) * (size_t) view->count);
+	EQL_EACH(filter, port->filters)
+	{
+		EqlSelection found = eql_router_select(dispatcher->router, *filter, view, rows);
+		uint64_t bit = UINT64_C(1) << (*filter)->source;
+
+		for (int n = 0; n < found.count; n++)
+			dispatcher->passed[found.rows[n]] |= bit;
+	}
+	if (all)
+		return eql_all_rows(view);
+	for (int row = 0; row < view->count; row++)
+	{
+		rows[count] = (uint16_t) row;
+		count += dispatcher->passed[row] != 0;
+	}
+	return (EqlSelection){count, rows};
+}
+
+/* Adds the selected rows to the dispatcher's values. */
+static Selected
+select_events(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *view)
+{
+	bool all = port->wants_all || port->starts_partitions;
+	bool tests = false;
+	Selected selected = {eql_all_rows(view), NULL, (size_t) dispatcher->values.count};
+
+	EQL_EACH(filter, port->filters)
+		tests |= (*filter)->tests.count > 0;
+	if (tests && port->filters.count == 1 && !all)
+		selected.selection =
+			eql_router_select(dispatcher->router, port->filters.items[0], view, dispatcher->rows);
+	else if (tests)
+	{
+		selected.selection = select_by_several(dispatcher, port, view, all);
+		selected.passed = dispatcher->passed;
+	}
+
+	int64_t end =
+		dispatcher->values.count + (int64_t) selected.selection.count * eql_width(port->layout);
+
+	EQL_RESERVE(dispatcher->slice->heap, dispatcher->values, end + 1);
+	dispatcher->values.count = (int) end;
+	if (selected.selection.count > 0)
+		eql_view_gather_rows(view, port->layout, selected.selection,
+							 dispatcher->values.items + selected.values);
+	return selected;
+}
+
+EQL_INLINE void
+begin_event(EqlRule *rule, const EqlSlice *slice, int position)
+{
+	rule->work = 0;
+	eql_rule_reach(rule, eql_arrival(slice, position));
+}
+
+static void
+run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView *view)
+{
+	Selected selected = select_events(dispatcher, port, view);
+	const EqlValue *event = dispatcher->values.items;
+	int width = eql_width(port->layout);
+	bool is_direct = eql_enter_directly(port);
+
+	for (int n = 0; n < selected.selection.count; n++, event += width)
+	{
+		int row = selected.selection.rows[n];
+		uint64_t passed = selected.passed ? selected.passed[row] : port->sources;
+
+		begin_event(rule, dispatcher->slice, view->positions[row]);
+		if (is_direct)
+			port->receive(port->context, event, passed);
+		else
+			eql_deliver(port, event, passed);
+	}
+}
+
+/* Puts the port's events in front of the other picks of their positions. */
+static void
+pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, uint64_t *picked)
+{
+	Selected selected = select_events(dispatcher, port, view);
+	int width = eql_width(port->layout);
+	int first = dispatcher->picks.count;
+
+	EQL_RESERVE(dispatcher->slice->heap, dispatcher->picks,
+				(int64_t) first + selected.selection.count);
+	dispatcher->picks.count += selected.selection.count;
+	for (int n = 0; n < selected.selection.count; n++)
+	{
+		int row = selected.selection.rows[n];
+		int position = view->positions[row];
+		uint64_t bit = UINT64_C(1) << (position % 64);
+
+		dispatcher->picks.items[first + n] =
+			(EqlPick){.port = port,
+					  .passed = selected.passed ? selected.passed[row] : port->sources,
+					  .values = (int) selected.values + n * width,
+					  .next = picked[position / 64] & bit ? dispatcher->first_picks[position] : -1,
+					  .position = position,
+					  .row = row};
+		dispatcher->first_picks[position] = first + n;
+		picked[position / 64] |= bit;
+	}
+}
+
+static void
+run_picks(EqlDispatcher *dispatcher, EqlRule *rule, const EqlPick *pick)
+{
+	if (rule->event_clock)
+	{
+		eql_event_clock_take(rule, dispatcher, pick);
+		return;
+	}
+	begin_event(rule, dispatcher->slice, pick->position);
+	for (; pick; pick = eql_next_pick(dispatcher, pick))
+		eql_deliver(pick->port, dispatcher->values.items + pick->values, pick->passed);
+}
+
+static void
+run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
+{
+	uint64_t picked[WORDS] = {0};
+
+	dispatcher->picks.count = 0;
+	for (int i = rule->ports.count - 1; i >= 0; i--)
+	{
+		const EqlView *view = eql_port_view(rule->ports.items[i], dispatcher->slice);
+
+		if (view)
+			pick_events(dispatcher, rule->ports.items[i], view, picked);
+	}
+	for (int word = 0; word * 64 < dispatcher->slice->count; word++)
+		EQL_EACH_BIT(bit, picked[word])
+			run_picks(dispatcher, rule,
+					  &dispatcher->picks.items[dispatcher->first_picks[word * 64 + (int) bit]]);
+}
+
+void
+eql_dispatch(EqlDispatcher *dispatcher, EqlRule *rule)
+{
+	EqlPort *only = NULL;
+	int count = 0;
+
+	dispatcher->values.count = 0;
+	if (rule->event_clock)
+	{
+		eql_event_clock_begin(rule, dispatcher);
+		run_ports(dispatcher, rule);
+		eql_event_clock_end(rule, dispatcher);
+		return;
+	}
+	EQL_EACH(port, rule->ports)
+	{
+		if (eql_port_view(*port, dispatcher->slice) == NULL)
+			continue;
+		only = *port;
+		count++;
+	}
+	if (count == 1)
+		run_port(dispatcher, rule, only, only->route->view);
+	else
+		run_ports(dispatcher, rule);
+}

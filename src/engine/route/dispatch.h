@@ -1,0 +1,42 @@
+/*
+ * dispatch.h
+ *	  Giving one rule the events of a slice that it wants, in their order.
+ */
+#ifndef EQL_DISPATCH_H
+#define EQL_DISPATCH_H
+
+#include "engine/route/router.h"
+
+/* An event that a port has selected. */
+typedef struct EqlPick
+{
+	EqlPort *port;
+	uint64_t passed;
+	int values;   /* where its row begins */
+	int next;     /* the next pick of the same event, or -1 */
+	int position; /* in the slice */
+	int row;      /* in its view */
+} EqlPick;
+
+/* Room to work in, shared by all rules. Zero all but the router and the slice. */
+typedef struct EqlDispatcher
+{
+	EqlRouter *router;
+	EqlSlice *slice;
+	EQL_VECTOR(EqlValue) values;
+	EQL_VECTOR(EqlPick) picks;
+	uint16_t rows[EQL_SLICE_ROWS];
+	uint64_t passed[EQL_SLICE_ROWS]; /* by row */
+	int first_picks[EQL_SLICE_ROWS]; /* by position */
+	struct EqlStreamTimes *times;    /* for the event clock */
+} EqlDispatcher;
+
+extern void eql_dispatch(EqlDispatcher *dispatcher, EqlRule *rule);
+
+EQL_INLINE const EqlPick *
+eql_next_pick(const EqlDispatcher *dispatcher, const EqlPick *pick)
+{
+	return pick->next < 0 ? NULL : &dispatcher->picks.items[pick->next];
+}
+
+#endif

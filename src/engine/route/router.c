@@ -1,0 +1,186 @@
+/*
+ * router.c
+ *	  Routes, and looking a slice up in their indexes.
+ */
+#include "engine/route/router.h"
+
+static const EqlMapShape route_shape = {1, sizeof(EqlRoute)};
+
+static EqlRoute *
+find_route(const EqlRouter *router, int32_t stream)
+{
+	return eql_map_find(&router->routes, route_shape, &(EqlValue){stream});
+}
+
+EqlRoute *
+eql_router_route(EqlRouter *router, int32_t stream)
+{
+	EqlRoute *route = find_route(router, stream);
+
+	return route ? route
+				 : eql_map_add(router->heap, &router->routes, route_shape, &(EqlValue){stream});
+}
+
+void
+eql_router_invalidate(EqlRouter *router)
+{
+	if (router->index_heap)
+		eql_heap_destroy(router->index_heap);
+	router->index_heap = NULL;
+	router->is_built = false;
+}
+
+static bool
+must_scan(const EqlPort *port)
+{
+	bool must = port->wants_all || port->starts_partitions || port->runner->rule->event_clock;
+
+	EQL_EACH(filter, port->filters)
+		must |= (*filter)->indexed == NULL;
+	return must;
+}
+
+static void
+enter_port(EqlHeap *heap, const EqlPort *port)
+{
+	EqlRoute *route = port->route;
+
+	/* Rules made after a stream gained columns know more of it. */
+	if (route->stream == NULL || route->stream->ncolumns < port->layout->stream->ncolumns)
+		route->stream = port->layout->stream;
+	EQL_EACH(filter, port->filters)
+		EQL_PUSH(heap, route->filters, *filter);
+}
+
+static void
+build(EqlRouter *router, const EqlList *rules)
+{
+	EqlRoute *route;
+
+	eql_router_invalidate(router);
+
+	EqlHeap *heap = router->index_heap = eql_heap_create(router->heap->host);
+
+	for (size_t cursor = 0; (route = eql_map_next(&router->routes, route_shape, &cursor));)
+		*route = (EqlRoute){.events = route->events};
+	EQL_LIST_EACH(EqlRule, rule, link, rules)
+		EQL_EACH(port, rule->ports)
+			if (!rule->failed)
+				enter_port(heap, *port);
+	for (size_t cursor = 0; (route = eql_map_next(&router->routes, route_shape, &cursor));)
+		eql_route_build_indexes(route, heap);
+	EQL_LIST_EACH(EqlRule, rule, link, rules)
+		EQL_EACH(port, rule->ports)
+			if (must_scan(*port))
+				EQL_PUSH(heap, (*port)->route->scanners, rule);
+	router->is_built = true;
+}
+
+EQL_INLINE void
+touch(EqlRouter *router, EqlRule *rule, const EqlSlice *slice)
+{
+	if (rule->touched == slice->serial || !rule->active)
+		return;
+	rule->touched = slice->serial;
+	EQL_PUSH(router->heap, router->touched, rule);
+}
+
+static void
+add_hit(EqlRouter *router, EqlFilter *filter, const EqlSlice *slice, int row)
+{
+	int hit = EQL_PUSH(router->heap, router->hits, {row, -1});
+
+	if (filter->hits.slice == slice->serial)
+		router->hits.items[filter->hits.last].next = hit;
+	else
+	{
+		filter->hits = (EqlHits){slice->serial, hit, hit};
+		touch(router, filter->port->runner->rule, slice);
+	}
+	filter->hits.last = hit;
+}
+
+EQL_INLINE void
+aim(EqlRouter *router, const EqlRoute *route, const EqlTarget *target, int row)
+{
+	const EqlView *view = route->view;
+
+	if (target->guard_column >= 0)
+	{
+		const EqlChunkColumn *column = eql_view_column(view, route->stream, target->guard_column);
+		EqlValue value =
+			column ? eql_int(column->values[(view->first + row) & column->mask]) : EQL_NULL;
+
+		if (!((value.f >= target->low) & (value.f <= target->high)))
+			return;
+	}
+	add_hit(router, target->filter, view->slice, row);
+}
+
+static void
+look_up(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index)
+{
+	const EqlView *view = route->view;
+	const EqlUnaligned64 *values =
+		eql_view_values(view, route->stream, index->column, eql_all_rows(view));
+	bool is_float = route->stream->columns[index->column].type == EQL_TYPE_FLOAT;
+
+	for (int row = 0; index->sign == 0 && row < view->count; row++)
+	{
+		const EqlTargets *targets =
+			eql_map_find(&index->keys, EQL_INDEX_KEYS, &(EqlValue){values[row]});
+
+		for (int i = 0; targets && i < targets->count; i++)
+			aim(router, route, &targets->items[i], row);
+	}
+	for (int row = 0; index->sign != 0 && row < view->count; row++)
+	{
+		double value = (is_float ? eql_int(values[row]).f : (double) values[row]) * index->sign;
+
+		for (int i = 0; i < index->bounds.count && index->bounds.items[i].limit <= value; i++)
+			aim(router, route, &index->bounds.items[i].target, row);
+	}
+}
+
+void
+eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
+{
+	if (!router->is_built)
+		build(router, rules);
+	router->hits.count = router->touched.count = 0;
+	EQL_EACH(view, slice->views)
+	{
+		EqlRoute *route = view->count ? find_route(router, view->section->stream) : NULL;
+
+		if (route == NULL)
+			continue;
+		route->events += (uint64_t) view->count;
+		route->view = view;
+		route->slice = slice->serial;
+		EQL_EACH(rule, route->scanners)
+			touch(router, *rule, slice);
+		EQL_EACH(index, route->indexes)
+			look_up(router, route, *index);
+	}
+}
+
+EqlSelection
+eql_router_select(const EqlRouter *router, const EqlFilter *filter, const EqlView *view,
+				  uint16_t *into)
+{
+	EqlSelection selection = eql_all_rows(view);
+
+	if (filter->indexed)
+	{
+		selection = (EqlSelection){0, into};
+		for (int hit = filter->hits.slice == view->slice->serial ? filter->hits.first : -1;
+			 hit >= 0; hit = router->hits.items[hit].next)
+			into[selection.count++] = (uint16_t) router->hits.items[hit].row;
+	}
+
+	/* An index of bounds only narrows down: it rounds, and includes the bound itself. */
+	for (int i = 0; i < filter->tests.count && selection.count > 0; i++)
+		if (&filter->tests.items[i] != filter->indexed || filter->indexed->keys.count == 0)
+			selection = eql_apply_test(filter, &filter->tests.items[i], view, selection, into);
+	return selection;
+}

@@ -1,0 +1,97 @@
+/*
+ * router.h
+ *	  Finding the rules that can want the events of a slice.
+ *
+ * When several filters of a stream test one column against constants, that column is looked up once
+ * for each event: in a hash table for equalities, in a sorted list for bounds. Each event found is
+ *a hit of its filter. The other filters see all events. So a thousand rules on one tag each cost
+ * about what one does.
+ */
+#ifndef EQL_ROUTER_H
+#define EQL_ROUTER_H
+
+#include "engine/route/test.h"
+
+/* One for each stream that a rule has ever read. */
+typedef struct EqlRoute
+{
+	const EqlStream *stream;
+	uint64_t events; /* so far */
+	const EqlView *view;
+	uint64_t slice; /* in which that view has events */
+	EQL_VECTOR(EqlFilter *) filters;
+	EQL_VECTOR(EqlRule *) scanners; /* the rules that must see every slice */
+	EQL_VECTOR(struct EqlColumnIndex *) indexes;
+} EqlRoute;
+
+typedef struct EqlHit
+{
+	int row;
+	int next; /* of the same filter, or -1 */
+} EqlHit;
+
+/* Zero all but the heap. */
+typedef struct EqlRouter
+{
+	EqlHeap *heap;
+	EqlMap routes;
+	EqlHeap *index_heap;
+	bool is_built;
+	EQL_VECTOR(EqlHit) hits;
+	EQL_VECTOR(EqlRule *) touched;
+} EqlRouter;
+
+extern EqlRoute *eql_router_route(EqlRouter *router, int32_t stream);
+
+/* Call when a rule has been made or dropped. */
+extern void eql_router_invalidate(EqlRouter *router);
+
+/* Lists the active rules that may want an event of the slice in "touched", and notes the hits. */
+extern void eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice);
+
+/* The view of the port's stream in this slice, or NULL. */
+EQL_INLINE const EqlView *
+eql_port_view(const EqlPort *port, const EqlSlice *slice)
+{
+	return port->route->slice == slice->serial ? port->route->view : NULL;
+}
+
+/* The rows that pass the filter's early tests; they may be put in "into". */
+extern EqlSelection eql_router_select(const EqlRouter *router, const EqlFilter *filter,
+									  const EqlView *view, uint16_t *into);
+
+/* In route_index.c. */
+
+typedef struct EqlTarget
+{
+	EqlFilter *filter;
+
+	/* A range that another column must lie in, tested before the rule's own memory is touched. */
+	int guard_column; /* or -1 */
+	double low;
+	double high;
+} EqlTarget;
+
+typedef EQL_VECTOR(EqlTarget) EqlTargets;
+
+typedef struct EqlBound
+{
+	double limit; /* times the index's sign: the filter may want values from here up */
+	EqlTarget target;
+} EqlBound;
+
+typedef struct EqlColumnIndex
+{
+	int column;
+	int sign;    /* 0 for equalities; else 1 for lower bounds and -1 for upper ones */
+	EqlMap keys; /* to EqlTargets */
+	EQL_VECTOR(EqlBound) bounds;
+	int nfilters;
+} EqlColumnIndex;
+
+#define EQL_INDEX_KEYS ((EqlMapShape){1, sizeof(EqlTargets)})
+
+/* Gives the route's filters indexes, where that pays. */
+extern void eql_route_build_indexes(EqlRoute *route, EqlHeap *heap);
+
+#endif

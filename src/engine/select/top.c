@@ -1,0 +1,177 @@
+/*
+ * top.c
+ *	  The top n groups of a sliding window, sent whole each time that they change.
+ *
+ * Every group that passes HAVING has its row in a sorted tree, so an event costs O(log groups), and
+ * more only if it touches one of the first n.
+ */
+#include "base/tree.h"
+#include "engine/select/emit.h"
+
+typedef struct EqlTop
+{
+	EqlEmitter *emitter;
+	EqlRunner *runner;
+	size_t offset;
+	size_t limit;
+	EqlTreeShape order;
+	unsigned reads; /* by the rows, besides their groups */
+	bool touched;   /* in this update */
+} EqlTop;
+
+typedef struct State
+{
+	EqlMap rows;
+	EqlList list;
+	EqlTree ranking;
+	EqlRing shown; /* the selected values last sent */
+	int64_t variable_changes;
+} State;
+
+static int
+compare(const void *emitter, EqlValue a, EqlValue b)
+{
+	const EqlKeptRow *left = a.pointer;
+	const EqlKeptRow *right = b.pointer;
+	int order = left == right ? 0 : eql_emitter_compare(emitter, left->row, right->row);
+
+	return order ? order : (left > right) - (left < right);
+}
+
+static size_t
+rank_row(const EqlTop *top, State *state, EqlKeptRow *kept)
+{
+	return eql_tree_add(top->runner->heap, &state->ranking, &top->order,
+						&(EqlValue){.pointer = kept});
+}
+
+void
+eql_top_put(EqlTop *top, const EqlValue *identity, const EqlValue *row)
+{
+	const EqlEmitter *emitter = top->emitter;
+	EqlHeap *heap = top->runner->heap;
+	State *state = eql_state(top->runner, top->offset);
+	EqlKeptRow *kept = eql_map_find(&state->rows, emitter->by_identity, identity);
+
+	if (kept && row &&
+		memcmp(kept->row, row, sizeof(EqlValue) * (size_t) emitter->identity_at) == 0)
+		return;
+	if (kept)
+		top->touched |= eql_tree_remove(heap, &state->ranking, &top->order,
+										(EqlValue){.pointer = kept}) < top->limit;
+	else if (row)
+	{
+		kept = eql_map_add(heap, &state->rows, emitter->by_identity, identity);
+		eql_list_append(&state->list, &kept->link);
+	}
+	if (row)
+	{
+		eql_copy_values(kept->row, row, emitter->row.count);
+		top->touched |= rank_row(top, state, kept) < top->limit;
+	}
+	else if (kept)
+	{
+		eql_list_remove(&state->list, &kept->link);
+		eql_map_remove(heap, &state->rows, emitter->by_identity, kept);
+	}
+}
+
+static const EqlValue *
+row_at(const EqlTop *top, const State *state, size_t rank)
+{
+	return ((const EqlKeptRow *) eql_tree_at(&state->ranking, &top->order, rank)->pointer)->row;
+}
+
+static bool
+is_as_shown(const EqlTop *top, const State *state, size_t count)
+{
+	int width = top->emitter->order_at;
+	bool same = count == state->shown.count;
+
+	for (uint32_t rank = 0; same && rank < count; rank++)
+		same = memcmp(row_at(top, state, rank), eql_ring_at(&state->shown, width, rank),
+					  sizeof(EqlValue) * (size_t) width) == 0;
+	return same;
+}
+
+void
+eql_top_release(EqlTop *top)
+{
+	State *state = eql_state(top->runner, top->offset);
+	size_t count = EQL_MIN(state->ranking.count, top->limit);
+	int width = top->emitter->order_at;
+	bool changed = top->touched && !is_as_shown(top, state, count);
+
+	top->touched = false;
+	if (!changed)
+		return;
+	state->shown.count = 0;
+	for (size_t rank = 0; rank < count; rank++)
+	{
+		const EqlValue *row = row_at(top, state, rank);
+
+		eql_copy_values(eql_ring_push(top->runner->heap, &state->shown, width), row, width);
+		eql_emitter_pass(top->emitter, row);
+	}
+	eql_emitter_send_waiting(top->emitter, false);
+}
+
+bool
+eql_top_is_stale(EqlTop *top)
+{
+	State *state = eql_state(top->runner, top->offset);
+	int64_t seen = state->variable_changes;
+
+	state->variable_changes = top->runner->rule->variable_changes;
+	return (top->reads & (EQL_READS_CLOCK | EQL_READS_TABLE | EQL_READS_BOUNDS)) ||
+		   ((top->reads & EQL_READS_VARIABLE) && seen != state->variable_changes);
+}
+
+static void
+stop(void *context, void *state_)
+{
+	const EqlTop *top = context;
+	State *state = state_;
+
+	eql_tree_clear(top->runner->heap, &state->ranking, &top->order);
+	eql_map_clear(top->runner->heap, &state->rows, top->emitter->by_identity);
+	eql_ring_clear(top->runner->heap, &state->shown, top->emitter->order_at);
+}
+
+static bool
+is_idle(void *context, const void *state)
+{
+	return ((const State *) state)->rows.count == 0;
+}
+
+static void
+transfer(void *context, void *state_, EqlArchive *archive)
+{
+	const EqlTop *top = context;
+	State *state = state_;
+
+	eql_emitter_transfer_kept(top->emitter, &state->rows, &state->list, archive);
+	if (eql_loading(archive))
+		EQL_LIST_EACH(EqlKeptRow, kept, link, &state->list)
+			rank_row(top, state, kept);
+	eql_transfer_rows(archive, top->runner->heap, &state->shown, top->emitter->row.types,
+					  top->emitter->order_at);
+	state->variable_changes =
+		(int64_t) eql_transfer_count(archive, (size_t) state->variable_changes);
+}
+
+EqlTop *
+eql_top_build(EqlEmitter *emitter)
+{
+	static const EqlPartMethods methods = {.stop = stop, .is_idle = is_idle, .transfer = transfer};
+	EqlRunner *runner = emitter->runner;
+	EqlTop *top = EQL_NEW(runner->heap, EqlTop);
+
+	top->emitter = emitter;
+	top->runner = runner;
+	top->offset = eql_add_part(runner, &methods, top, sizeof(State));
+	top->limit = (size_t) runner->query->limit;
+	top->order = (EqlTreeShape){1, compare, emitter};
+	top->reads = eql_output_reads(runner->query);
+	return top;
+}
