@@ -169,7 +169,7 @@ next_slice_rows(const EqlEngine *engine, int from, int most)
 static void
 dispatch(EqlRule *rule, void *dispatcher)
 {
-	eql_dispatch(dispatcher, rule);
+	eql_dispatch_slice(dispatcher, rule);
 }
 
 void

@@ -162,7 +162,7 @@ run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
 }
 
 void
-eql_dispatch(EqlDispatcher *dispatcher, EqlRule *rule)
+eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule)
 {
 	EqlPort *only = NULL;
 	int count = 0;

@@ -31,7 +31,7 @@ typedef struct EqlDispatcher
 	struct EqlStreamTimes *times;    /* for the event clock */
 } EqlDispatcher;
 
-extern void eql_dispatch(EqlDispatcher *dispatcher, EqlRule *rule);
+extern void eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule);
 
 EQL_INLINE const EqlPick *
 eql_next_pick(const EqlDispatcher *dispatcher, const EqlPick *pick)
