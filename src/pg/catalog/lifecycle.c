@@ -94,8 +94,8 @@ repair_tables(EqlDefinition *definition)
 		eql_definition_share_results(definition, old.results);
 }
 
-static void
-resume(EqlDefinition *definition, bool skip_backlog)
+void
+eql_resume_rule(EqlDefinition *definition, bool skip_backlog)
 {
 	EqlHeap *heap = eql_local_heap();
 
@@ -118,7 +118,7 @@ eql_resume(PG_FUNCTION_ARGS)
 	eql_definition_check_privileges(definition);
 	repair_tables(definition);
 	foreach(cell, running_under(eql_definition_by_id(definition->id)))
-		resume(lfirst(cell), eql_flag(fcinfo, "skip_backlog"));
+		eql_resume_rule(lfirst(cell), eql_flag(fcinfo, "skip_backlog"));
 	eql_leave_role(identity);
 	PG_RETURN_VOID();
 }

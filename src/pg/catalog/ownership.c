@@ -12,6 +12,7 @@
 #include "utils/acl.h"
 
 #include "pg/compat.h"
+#include "pg/attempt.h"
 #include "pg/catalog/privileges.h"
 #include "pg/catalog/register.h"
 #include "pg/catalog/variables.h"
@@ -51,10 +52,26 @@ drop_owned_variables(Oid role)
 static void
 reassign_owned(Oid role, Oid heir)
 {
+	List *rules = eql_definitions_of_owner(role);
+	ListCell *cell;
+
 	EQL_SQL("UPDATE eql.variable_catalog SET owner = $2 WHERE owner = $1", eql_arg_oid(role),
 			eql_arg_oid(heir));
 	EQL_SQL("UPDATE eql.rule_catalog SET owner = $2 WHERE owner = $1", eql_arg_oid(role),
 			eql_arg_oid(heir));
+
+	/* A worker learns of the new owner when the rule is resumed. */
+	EqlIdentity identity = eql_enter_role(heir);
+
+	foreach(cell, rules)
+	{
+		EqlDefinition *rule = lfirst(cell);
+
+		rule->owner = heir;
+		if (!rule->paused && !rule->is_template)
+			eql_resume_rule(rule, false);
+	}
+	eql_leave_role(identity);
 }
 
 static void

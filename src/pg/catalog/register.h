@@ -18,6 +18,9 @@ extern void eql_lock_declarations(void);
 
 extern void eql_report_notices(const EqlCompiled *compiled, const char *source);
 
+/* Makes the worker load a locked version again, and run it. Call it as the owner. */
+extern void eql_resume_rule(EqlDefinition *definition, bool skip_backlog);
+
 /* Ends a locked version, and with it the rule. */
 extern void eql_end_rule(EqlDefinition *definition, bool drop_results);
 
