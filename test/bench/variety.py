@@ -34,7 +34,8 @@ HISTORY = """
 class Rule:
     rule: str
     stream: str = "Point"
-    options: str = ""
+    mode: str = "append"
+    alarm: str = ""
 
     def events(self, first: int, count: int) -> str:
         return f"SELECT {STREAMS[self.stream][1]} FROM history WHERE n >= {first} AND n < {first + count}"
@@ -53,8 +54,8 @@ def worker_cost(server: Server, statement: str, events: int) -> float:
 
 def through_worker(server: Server, rule: Rule) -> list[float]:
     """The workers' processor time: on one big transaction, and then on a transaction for each event."""
-    function = "eql_alarm" if "raise" in rule.options else "eql_register"
-    server.register("tried", rule.rule, ", ".join(filter(None, [EVENT_CLOCK, rule.options])), function)
+    options = rule.alarm or f"mode => '{rule.mode}'"
+    server.register("tried", rule.rule, f"{EVENT_CLOCK}, {options}", "eql_alarm" if rule.alarm else "eql_register")
     insert = "INSERT INTO {} ({})".format(*STREAMS[rule.stream])
     singly = f"""DO $$ DECLARE e record; BEGIN FOR e IN {rule.events(EVENTS, SINGLE_EVENTS)}
                  LOOP {insert} SELECT e.*; COMMIT; END LOOP; END $$"""
@@ -64,15 +65,14 @@ def through_worker(server: Server, rule: Rule) -> list[float]:
     return costs
 
 
-def through_trials(server: Server, rule: Rule) -> list[float | str]:
-    if rule.options:
-        return ["", ""]
+def through_trials(server: Server, rule: Rule) -> list[float]:
+    alarm = f", alarm => true, {rule.alarm}" if rule.alarm else ""
     sources = json.dumps({rule.stream: rule.events(0, EVENTS)})
     server.run(f"""DROP TABLE IF EXISTS trial; CREATE TABLE trial AS
         SELECT jsonb_agg(jsonb_build_object('at', ts, 'stream', '{rule.stream}', 'event', to_jsonb(e) - 'ts')) AS steps
         FROM ({rule.events(0, TEST_EVENTS)} ORDER BY n) e""")
-    backtest = timed(lambda: server.run("SELECT count(*) FROM eql_backtest(%s, %s)", rule.rule, sources))
-    test = timed(lambda: server.run("SELECT count(*) FROM trial, eql_test(%s, steps)", rule.rule))
+    backtest = timed(lambda: server.run(f"SELECT count(*) FROM eql_backtest(%s, %s{alarm})", rule.rule, sources))
+    test = timed(lambda: server.run(f"SELECT count(*) FROM trial, eql_test(%s, steps{alarm})", rule.rule))
     return [backtest / EVENTS * 1e9, test / TEST_EVENTS * 1e9]
 
 
