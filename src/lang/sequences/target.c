@@ -7,7 +7,7 @@
 static bool
 is_private(const EqlToken *name)
 {
-	return name->name[0] == '#';
+	return name->spelling.bytes[0] == '#';
 }
 
 static EqlTarget *
@@ -37,7 +37,7 @@ find_stream(EqlScript *script, const EqlToken *name)
 		return eql_find_stream(script->compiler, name->name);
 	if (script->block == NULL || script->block->partitionings.count == 0)
 		eql_fail(script->host, EQL_ERROR_INVALID, name->offset,
-				 "stream \"%s\" cannot be used outside a partition", name->text);
+				 "stream \"#%s\" cannot be used outside a partition", name->text);
 	EQL_EACH(target, script->targets)
 		if ((*target)->owner == script->block && strcmp((*target)->stream->name, name->name) == 0)
 			return (*target)->stream;
@@ -50,6 +50,9 @@ eql_script_parse_stream(EqlScript *script)
 	const EqlToken *name = eql_expect_name(&script->parser, "a stream name");
 	const EqlStream *stream = find_stream(script, name);
 
+	if (stream == NULL && is_private(name))
+		eql_fail(script->host, EQL_ERROR_UNDEFINED, name->offset,
+				 "stream \"#%s\" does not exist in this partition", name->text);
 	return stream ? stream : eql_require_stream(script->compiler, name);
 }
 
