@@ -133,6 +133,8 @@ eql_backtest(PG_FUNCTION_ARGS)
 {
 	Backtest backtest = {.trial = eql_trial_of_call(fcinfo), .reported = GetCurrentTimestamp()};
 
+	if (backtest.trial == NULL)
+		return (Datum) 0;
 	SPI_connect();
 	add_sources(&backtest, eql_required_object(fcinfo, "sources"));
 	while (!run(&backtest))

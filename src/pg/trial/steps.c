@@ -157,6 +157,8 @@ eql_test(PG_FUNCTION_ARGS)
 	ErrorContextCallback context = {error_context_stack, name_step, &number};
 	EqlTime now = EQL_LONG_AGO;
 
+	if (trial == NULL)
+		return (Datum) 0;
 	if (!eql_json_is_array(steps))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("\"steps\" must be a JSON array"));

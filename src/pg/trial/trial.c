@@ -69,10 +69,6 @@ eql_trial_create(EqlHeap *heap, const EqlDefinition *definition, const EqlCompil
 {
 	EqlTrial *trial = palloc0(sizeof(EqlTrial));
 
-	if (compiled->is_template)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the query has parameters, but no values for them"),
-				errhint("Pass params => '{\"name\": value, ...}'."));
 	trial->sink = (EqlSink){on_row, on_rejected, on_failure};
 	trial->take_row = take_row;
 	trial->destination = destination;
@@ -105,10 +101,15 @@ eql_trial_of_call(FunctionCallInfo fcinfo)
 	const EqlDefinition *definition =
 		eql_definition_from_arguments(fcinfo, eql_required_text(fcinfo, "rule"));
 	EqlHeap *heap = eql_local_heap();
+	const EqlCompiled *compiled = eql_trial_compile(heap, definition);
 
 	InitMaterializedSRF(fcinfo, 0);
-	return eql_trial_create(heap, definition, eql_trial_compile(heap, definition),
-							eql_trial_return_row, fcinfo->resultinfo);
+	if (!compiled->is_template)
+		return eql_trial_create(heap, definition, compiled, eql_trial_return_row,
+								fcinfo->resultinfo);
+	ereport(NOTICE, errmsg("the query does nothing until its parameters have values"),
+			errhint("Pass params => '{\"name\": value, ...}'."));
+	return NULL;
 }
 
 static void

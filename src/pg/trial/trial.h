@@ -45,7 +45,7 @@ extern EqlTrial *eql_trial_create(EqlHeap *heap, const EqlDefinition *definition
 
 /*
  * For a function with the argument "rule", and any others that shape a rule, which returns the
- * rule's rows as (emitted_at, output, data).
+ * rule's rows as (emitted_at, output, data). NULL for a template, which has no rows.
  */
 extern EqlTrial *eql_trial_of_call(FunctionCallInfo fcinfo);
 

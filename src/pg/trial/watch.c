@@ -67,6 +67,8 @@ eql_watch(PG_FUNCTION_ARGS)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "eql watch", ALLOCSET_DEFAULT_SIZES);
 
+	if (trial == NULL)
+		return (Datum) 0;
 	check_privileges(trial);
 	eql_report_notices(trial->compiled, trial->definition->text);
 	trial->take_row = show_row;
