@@ -40,8 +40,9 @@
 
 #define TRUNCATE_TRIGGER EQL_LOOKUP_TRIGGER "_truncate"
 
-/* A trial's stream is not in the catalog. Its id, far from a text's own, says which table it is. */
-#define FIRST_TRIAL_ID (-1000000)
+/* A trial's stream is not in the catalog. Its id, counted down from the top, says which table it
+ * is. */
+#define FIRST_TRIAL_ID PG_INT32_MAX
 static List *trial_tables;
 
 static Oid
@@ -56,7 +57,7 @@ table_of(int32 stream)
 {
 	if (stream == EQL_STREAM_ASSETS)
 		return assets_table();
-	if (stream <= FIRST_TRIAL_ID)
+	if (stream > FIRST_TRIAL_ID - list_length(trial_tables))
 		return list_nth_oid(trial_tables, FIRST_TRIAL_ID - stream);
 	if (stream < EQL_STREAM_FIRST_DECLARED)
 		return InvalidOid;
