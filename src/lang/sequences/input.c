@@ -9,12 +9,6 @@
 #include "lang/suggest.h"
 #include "lang/typing.h"
 
-typedef struct Filter
-{
-	const EqlToken *bracket;
-	const EqlNode *condition;
-} Filter;
-
 /* The steps that one EVERY repeats. */
 typedef struct Repeat
 {
@@ -33,7 +27,7 @@ typedef struct Input
 	bool repeating;            /* inside an EVERY */
 	const EqlToken *separator; /* the first one */
 	EQL_VECTOR(Repeat) repeats;
-	Filter filters[EQL_MAX_SOURCES];
+	const EqlNode *filters[EQL_MAX_SOURCES];
 } Input;
 
 static const struct
@@ -98,12 +92,9 @@ parse_side(Input *input)
 
 	source.stream = eql_script_parse_stream(input->script);
 	side.source = eql_add_source(parser->heap, input->query, source, offset);
-
-	Filter *filter = &input->filters[side.source];
-
-	if ((filter->bracket = eql_accept(parser, "[")))
+	if (eql_accept(parser, "["))
 	{
-		filter->condition = eql_parse_expression(parser);
+		input->filters[side.source] = eql_parse_expression(parser);
 		eql_expect(parser, "]");
 	}
 	if (eql_at(parser, "for") && !side.negated)
@@ -321,11 +312,11 @@ lower_filters(Input *input)
 		scope.visible += step->nsides;
 		for (scope.own = step->sides[0].source; scope.own < scope.visible; scope.own++)
 		{
-			const Filter *filter = &input->filters[scope.own];
+			const EqlNode *filter = input->filters[scope.own];
 
-			if (filter->condition)
-				input->query->sources.items[scope.own].filter =
-					eql_script_condition(&scope, filter->condition, filter->bracket);
+			if (filter)
+				input->query->sources.items[scope.own].filter = eql_script_condition(
+					&scope, filter, &(EqlToken){.text = "filter", .offset = filter->offset});
 		}
 	}
 }
