@@ -72,7 +72,7 @@ parse_signature(EqlQry *qry, EqlQryAction *action)
 static EqlQryScope
 scope_of(EqlQry *qry, EqlQryAction *action)
 {
-	EqlQryScope scope = {.place = EQL_QRY_IN_BLOCK, .action = action};
+	EqlQryScope scope = {.place = EQL_QRY_IN_BLOCK, .clause = "action", .action = action};
 
 	EQL_EACH(name, qry->scope.names)
 		if (name->kind == EQL_QRY_VALUE)

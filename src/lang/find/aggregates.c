@@ -220,6 +220,7 @@ eql_qry_parse_calculations(EqlQry *qry)
 	{
 		const EqlToken *keyword = eql_take(parser);
 
+		qry->scope.clause = keyword->text;
 		if (!qry->search->every)
 			eql_fail(qry->host, EQL_ERROR_INVALID, keyword->offset, "\"%s\" needs \"find every\"",
 					 keyword->text);
@@ -228,6 +229,7 @@ eql_qry_parse_calculations(EqlQry *qry)
 		else
 			EQL_PUSH(qry->heap, havings, eql_qry_parse_value(qry, EQL_TYPE_BOOL, keyword));
 	}
+	qry->scope.clause = NULL;
 	if (!eql_at(parser, "{"))
 		eql_fail_syntax(parser, "\"{\" after the where, within, without and select or having "
 								"clauses, in that order");

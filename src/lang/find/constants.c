@@ -2,9 +2,9 @@
  * constants.c
  *	  The durations and counts of a find query, which are arithmetic on constants and parameters.
  */
-#include <math.h>
-
 #include "lang/find/find.h"
+
+#include <math.h>
 
 /* No more than a double counts exactly. */
 #define MAX_COUNT 9e15
@@ -76,7 +76,10 @@ eql_qry_fold(const EqlExpr *expr, double *number)
 static double
 parse_positive(EqlQry *qry, const EqlToken *clause, EqlType type, double most)
 {
+	int start = eql_peek(qry->parser, 0)->offset;
 	const EqlExpr *expr = eql_qry_parse_value(qry, type, clause);
+	EqlText written = {qry->compiler->text.bytes + start,
+					   (size_t) (eql_parser_end(qry->parser) - start)};
 	double number;
 
 	if (!eql_qry_fold(expr, &number))
@@ -84,13 +87,15 @@ parse_positive(EqlQry *qry, const EqlToken *clause, EqlType type, double most)
 		/* A template's parameters have no values yet, and its plan never runs. */
 		if (qry->compiler->result->is_template && expr->sources == 0 && expr->reads == 0)
 			return 1;
-		eql_fail(qry->host, EQL_ERROR_INVALID, expr->offset,
-				 "\"%s\" needs a number that arithmetic gives from constants and parameters",
-				 clause->text);
+		eql_fail(
+			qry->host, EQL_ERROR_INVALID, expr->offset,
+			"\"%s\" needs a number that arithmetic gives from constants and parameters, not %s",
+			clause->text, eql_copy_text(qry->heap, written));
 	}
 	if (!(number > 0))
-		eql_fail(qry->host, EQL_ERROR_INVALID, expr->offset, "\"%s\" must be positive, not %g",
-				 clause->text, number);
+		eql_fail(qry->host, EQL_ERROR_INVALID, expr->offset,
+				 "\"%s\" must be positive, which %s is not", clause->text,
+				 eql_copy_text(qry->heap, written));
 	if (number > most)
 		eql_fail(qry->host, EQL_ERROR_LIMIT, expr->offset, "\"%s\" cannot be more than %g",
 				 clause->text, most);

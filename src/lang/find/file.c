@@ -4,6 +4,8 @@
  */
 #include "lang/find/find.h"
 
+#include <stdio.h>
+
 static const EqlNode *parse_operand(EqlParser *parser);
 
 /* On booleans, "xor" is "not equal". */
@@ -53,6 +55,16 @@ parse_operand(EqlParser *parser)
 	if (eql_accept(parser, "."))
 		return eql_node(parser, EQL_NODE_NAME, eql_expect_name(parser, "a name"));
 	return NULL;
+}
+
+const EqlToken *
+eql_qry_accept_clause(EqlQry *qry, const char *keyword)
+{
+	const EqlToken *token = eql_accept(qry->parser, keyword);
+
+	if (token)
+		qry->scope.clause = keyword;
+	return token;
 }
 
 const EqlToken *
@@ -160,7 +172,6 @@ parse_event(EqlQry *qry)
 	}
 	event->nfields = columns.count;
 	event->stream = eql_declare_stream(qry->compiler, name, &columns);
-	qry->scope = (EqlQryScope){.place = EQL_QRY_IN_CONSTANT};
 }
 
 static void
@@ -250,6 +261,7 @@ parse_find(EqlQry *qry)
 {
 	const EqlToken *keyword = eql_expect(qry->parser, "find");
 
+	qry->scope.clause = keyword->text;
 	qry->block = eql_add_block(qry->compiler);
 	qry->query = eql_add_query(qry->compiler, qry->block, keyword->offset);
 	qry->search = EQL_NEW(qry->heap, EqlSearch);
@@ -258,6 +270,7 @@ parse_find(EqlQry *qry)
 	eql_qry_parse_conditions(qry);
 	eql_qry_parse_calculations(qry);
 	qry->scope.place = EQL_QRY_IN_BLOCK;
+	qry->scope.clause = NULL;
 	qry->query->action = eql_qry_parse_block(qry);
 }
 
@@ -268,11 +281,12 @@ parse_query(EqlQry *qry)
 
 	eql_expect_name(parser, "the query's name");
 	eql_expect(parser, "{");
-	if (eql_accept(parser, "metadata"))
+	if (eql_qry_accept_clause(qry, "metadata"))
 		parse_metadata(parser);
-	if (eql_accept(parser, "parameters"))
+	if (eql_qry_accept_clause(qry, "parameters"))
 		parse_parameters(qry);
 	refuse_unknown_parameters(qry);
+	qry->scope.clause = NULL;
 	refuse_annotation(qry);
 	eql_qry_parse_inputs(qry);
 	refuse_annotation(qry);
@@ -288,6 +302,46 @@ parse_query(EqlQry *qry)
 	eql_qry_plan(qry);
 }
 
+static void
+parse_file(void *argument)
+{
+	EqlQry *qry = argument;
+	EqlParser *parser = qry->parser;
+
+	for (;;)
+	{
+		qry->scope = (EqlQryScope){.place = EQL_QRY_IN_CONSTANT};
+		refuse_annotation(qry);
+		if (eql_qry_accept_clause(qry, "package"))
+			parse_package(qry);
+		else if (eql_qry_accept_clause(qry, "using"))
+		{
+			eql_qry_parse_path(parser, "a name");
+			eql_expect(parser, ";");
+		}
+		else if (eql_qry_accept_clause(qry, "event"))
+			parse_event(qry);
+		else if (eql_accept(parser, "query"))
+			parse_query(qry);
+		else if (parser->at == 0)
+			eql_fail_syntax(parser, "\"package\", \"using\", \"event\" or \"query\"");
+		else if (!eql_accept(parser, ";"))
+			return;
+	}
+}
+
+/* Passes an error on, with the keyword of the clause that it arose in. */
+static void EQL_NORETURN
+fail_in_clause(EqlHost *host, const char *keyword)
+{
+	char *message = host->error.message;
+	size_t length = strlen(message);
+
+	if (keyword && strstr(message, keyword) == NULL)
+		snprintf(message + length, sizeof(host->error.message) - length, " (in \"%s\")", keyword);
+	eql_fail_again(host);
+}
+
 int
 eql_compile_find(EqlCompiler *compiler, int start)
 {
@@ -299,23 +353,7 @@ eql_compile_find(EqlCompiler *compiler, int start)
 				  .package = ""};
 
 	eql_parser_open(&parser, compiler->heap, &grammar, compiler->text, start);
-	for (;;)
-	{
-		refuse_annotation(&qry);
-		if (eql_accept(&parser, "package"))
-			parse_package(&qry);
-		else if (eql_accept(&parser, "using"))
-		{
-			eql_qry_parse_path(&parser, "a name");
-			eql_expect(&parser, ";");
-		}
-		else if (eql_accept(&parser, "event"))
-			parse_event(&qry);
-		else if (eql_accept(&parser, "query"))
-			parse_query(&qry);
-		else if (parser.at == 0)
-			eql_fail_syntax(&parser, "\"package\", \"using\", \"event\" or \"query\"");
-		else if (!eql_accept(&parser, ";"))
-			return eql_peek(&parser, 0)->offset;
-	}
+	if (!eql_try(qry.host, parse_file, &qry))
+		fail_in_clause(qry.host, qry.scope.clause);
+	return eql_peek(&parser, 0)->offset;
 }

@@ -113,6 +113,7 @@ typedef enum EqlQryPlace
 typedef struct EqlQryScope
 {
 	EqlQryPlace place;
+	const char *clause; /* the keyword that an error should name, or NULL */
 	EqlQryNames names;
 	int outer;            /* this many of the first names may be hidden by a new one */
 	EqlQryAction *action; /* whose body this is, or NULL */
@@ -141,6 +142,9 @@ typedef struct EqlQry
 } EqlQry;
 
 /* file.c */
+
+/* Takes the keyword of a clause or a statement, if it comes next; errors from then on name it. */
+extern const EqlToken *eql_qry_accept_clause(EqlQry *qry, const char *keyword);
 
 /* Takes "as" or ":" and the name after it; or gives NULL. */
 extern const EqlToken *eql_qry_accept_alias(EqlQry *qry);

@@ -151,19 +151,22 @@ static void
 parse_window(EqlQry *qry, EqlQryInput *input)
 {
 	EqlParser *parser = qry->parser;
+	const EqlToken *keyword;
 
 	input->window.kind = EQL_WINDOW_SLIDING;
-	if (eql_at(parser, "within"))
-		input->window.duration = eql_qry_parse_duration(qry, eql_take(parser));
-	if (eql_at(parser, "retain"))
-		input->window.length = eql_qry_parse_count(qry, eql_take(parser));
-	if (eql_accept_pair(parser, "with", "unique"))
-		do
-		{
-			eql_check_room(qry->host, input->unique.count, EQL_MAX_ITEMS,
-						   eql_peek(parser, 0)->offset, "unique fields");
-			EQL_PUSH(qry->heap, input->unique, parse_field(qry, input));
-		} while (eql_accept(parser, ","));
+	if ((keyword = eql_qry_accept_clause(qry, "within")))
+		input->window.duration = eql_qry_parse_duration(qry, keyword);
+	if ((keyword = eql_qry_accept_clause(qry, "retain")))
+		input->window.length = eql_qry_parse_count(qry, keyword);
+	if (!(keyword = eql_accept_pair(parser, "with", "unique")))
+		return;
+	qry->scope.clause = "with unique";
+	do
+	{
+		eql_check_room(qry->host, input->unique.count, EQL_MAX_ITEMS, keyword->offset,
+					   "unique fields");
+		EQL_PUSH(qry->heap, input->unique, parse_field(qry, input));
+	} while (eql_accept(parser, ","));
 }
 
 static void
@@ -180,39 +183,43 @@ refuse_source_timestamps(EqlQry *qry)
 			 "source timestamps (\"time from\", its \"wait\" and heartbeats) are not supported");
 }
 
-static bool
-same_keys(const EqlQryInput *a, const EqlQryInput *b)
+/* The name of the first key in which two inputs differ, or NULL. */
+static const char *
+differing_key(const EqlQryInput *a, const EqlQryInput *b)
 {
-	if (a->keys.count != b->keys.count)
-		return false;
-	for (int i = 0; i < a->keys.count; i++)
+	for (int i = 0; i < EQL_MAX(a->keys.count, b->keys.count); i++)
 	{
+		if (i == a->keys.count || i == b->keys.count)
+			return (i == a->keys.count ? b : a)->keys.items[i].name->text;
+
 		EqlQryKey ours = a->keys.items[i], theirs = b->keys.items[i];
 
 		if (strcmp(ours.name->text, theirs.name->text) != 0 ||
 			a->type->stream->columns[ours.column].type !=
 				b->type->stream->columns[theirs.column].type)
-			return false;
+			return ours.name->text;
 	}
-	return true;
+	return NULL;
 }
 
 static void
 check_input(EqlQry *qry, const EqlQryInput *input, const EqlToken *name)
 {
+	const char *key = qry->inputs.count > 0 ? differing_key(input, qry->inputs.items[0]) : NULL;
+
 	if (input->window.duration == 0 && input->window.length == 0)
 		eql_fail(qry->host, EQL_ERROR_INVALID, name->offset,
 				 "input \"%s\" needs a window: within or retain", name->text);
 	if (eql_qry_input(qry, input->type->stream))
 		eql_fail(qry->host, EQL_ERROR_DUPLICATE, name->offset,
 				 "type \"%s\" is listed twice in the inputs", name->text);
-	if (qry->inputs.count > 0 && !same_keys(input, qry->inputs.items[0]))
+	if (key)
 	{
 		eql_hint(qry->host, "All inputs need the same key names, types and order. "
 							"\"key field as name\" renames one.");
 		eql_fail(qry->host, EQL_ERROR_INVALID, name->offset,
-				 "the key of input \"%s\" differs from that of \"%s\"", name->text,
-				 qry->inputs.items[0]->type->name);
+				 "inputs \"%s\" and \"%s\" differ in key \"%s\"", qry->inputs.items[0]->type->name,
+				 name->text, key);
 	}
 	eql_check_room(qry->host, qry->inputs.count, EQL_MAX_ITEMS, name->offset, "inputs");
 }
@@ -223,12 +230,13 @@ parse_input(EqlQry *qry)
 	const EqlToken *name = eql_qry_parse_path(qry->parser, "an event type in the inputs");
 	EqlQryInput *input = EQL_NEW(qry->heap, EqlQryInput);
 
+	qry->scope.clause = "inputs";
 	input->type = eql_qry_require_type(qry, name);
 	parse_filters(qry, input);
-	if (eql_accept(qry->parser, "key"))
+	if (eql_qry_accept_clause(qry, "key"))
 		parse_keys(qry, input);
-	refuse_source_timestamps(qry);
 	parse_window(qry, input);
+	qry->scope.clause = "inputs";
 	refuse_source_timestamps(qry);
 	if (!eql_accept(qry->parser, ";") && !eql_at(qry->parser, "}"))
 		eql_fail_syntax(

@@ -339,13 +339,13 @@ parse_without(EqlQry *qry)
 void
 eql_qry_parse_conditions(EqlQry *qry)
 {
-	EqlParser *parser = qry->parser;
+	const EqlToken *keyword;
 
 	qry->scope.place = EQL_QRY_IN_CONDITION;
-	while (eql_at(parser, "where"))
-		parse_test(qry, eql_take(parser));
-	while (eql_at(parser, "within"))
-		parse_within(qry, eql_take(parser));
-	while (eql_accept(parser, "without"))
+	while ((keyword = eql_qry_accept_clause(qry, "where")))
+		parse_test(qry, keyword);
+	while ((keyword = eql_qry_accept_clause(qry, "within")))
+		parse_within(qry, keyword);
+	while (eql_qry_accept_clause(qry, "without"))
 		parse_without(qry);
 }

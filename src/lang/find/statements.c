@@ -127,6 +127,7 @@ parse_branch(EqlQry *qry, EqlExprs *branches)
 	int names = qry->scope.names.count;
 	EqlExprs conditions = {0};
 
+	qry->scope.clause = keyword->text;
 	if (eql_token_is(keyword, "if"))
 	{
 		EQL_PUSH(qry->heap, conditions, eql_qry_parse_value(qry, EQL_TYPE_BOOL, keyword));
@@ -199,11 +200,13 @@ parse_simple_statement(EqlQry *qry)
 
 	if (eql_token_is_name(first) && eql_token_is(second, ":="))
 		return parse_assignment(qry);
-	if (eql_accept(parser, "send") || eql_accept_pair(parser, "%", "send"))
-		return eql_qry_parse_send(qry, eql_token_is(first, "%") ? second : first);
-	if (eql_accept(parser, "log"))
+	if (eql_token_is(second, "send") && eql_accept(parser, "%"))
+		first = second;
+	if (eql_qry_accept_clause(qry, "send"))
+		return eql_qry_parse_send(qry, first);
+	if (eql_qry_accept_clause(qry, "log"))
 		return eql_qry_parse_log(qry, first);
-	if (eql_accept(parser, "return"))
+	if (eql_qry_accept_clause(qry, "return"))
 		return parse_return(qry, first);
 	if (eql_token_is(first, "%") ||
 		(eql_token_is_any(first, unsupported) && !eql_qry_action(qry, first->text)))
@@ -218,6 +221,7 @@ parse_statement(EqlQry *qry)
 {
 	EqlParser *parser = qry->parser;
 
+	qry->scope.clause = NULL;
 	if (eql_accept_pair(parser, "%", "custom"))
 	{
 		skip_notes(parser);
@@ -246,6 +250,7 @@ eql_qry_parse_block(EqlQry *qry)
 	while (!eql_at(parser, "}") && !eql_at_end(parser))
 		if (!eql_accept(parser, ";"))
 			EQL_PUSH(qry->heap, statements, parse_statement(qry));
+	qry->scope.clause = NULL;
 	eql_expect(parser, "}");
 	eql_ascend(parser);
 	qry->scope.names.count = names;
