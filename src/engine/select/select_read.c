@@ -33,14 +33,29 @@ eql_select_bounds(const EqlSelect *select)
 	return bounds;
 }
 
+/* With no window, a row is about the period that it is made in, or that its snapshot ends. */
+static EqlBounds
+bounds_of_row(const EqlSelect *select)
+{
+	const EqlQuery *query = select->runner->query;
+	EqlRule *rule = select->runner->rule;
+	EqlTime inside = rule->now - (query->throttle == EQL_THROTTLE_SNAPSHOT);
+
+	if (query->throttle == EQL_THROTTLE_NONE || query->window.kind != EQL_WINDOW_NONE ||
+		query->matcher == EQL_MATCH_JOIN)
+		return eql_select_bounds(select);
+	return (EqlBounds){eql_schedule_last(&query->period, &rule->zone, inside),
+					   eql_schedule_next(&query->period, &rule->zone, inside)};
+}
+
 EQL_FUNCTION(run_window_start)
 {
-	return eql_int(eql_select_bounds(code->data).start);
+	return eql_int(bounds_of_row(code->data).start);
 }
 
 EQL_FUNCTION(run_window_end)
 {
-	return eql_int(eql_select_bounds(code->data).end);
+	return eql_int(bounds_of_row(code->data).end);
 }
 
 /* In these, code->index says which of the entry's values for prev(). */

@@ -58,12 +58,22 @@ eql_resolve_schedule(EqlHost *host, const EqlStatement *statement, EqlBlock *blo
 				 context->text);
 }
 
-/* With neither a window nor groups there is nothing to take a snapshot of, so rows are held. */
+/* Whether the query has rows to show at any moment: those of a window, or of its groups. */
+static bool
+has_standing_answer(const EqlQuery *query)
+{
+	return query->shape == EQL_SHAPE_GROUPS || query->window.kind != EQL_WINDOW_NONE ||
+		   query->matcher == EQL_MATCH_JOIN;
+}
+
 void
 eql_settle_throttle(EqlHost *host, const EqlStatement *statement, EqlQuery *query)
 {
-	if (query->throttle != EQL_THROTTLE_SNAPSHOT || query->shape == EQL_SHAPE_GROUPS ||
-		query->window.kind != EQL_WINDOW_NONE || query->matcher == EQL_MATCH_JOIN)
+	/* OUTPUT ALL of groups means all the groups, not all their changes. */
+	if (query->throttle == EQL_THROTTLE_ALL && query->shape == EQL_SHAPE_GROUPS &&
+		query->group_by.count > 0 && query->window.kind < EQL_WINDOW_BATCH)
+		query->throttle = EQL_THROTTLE_SNAPSHOT;
+	if (query->throttle != EQL_THROTTLE_SNAPSHOT || has_standing_answer(query))
 		return;
 	if (statement->output)
 	{
@@ -71,5 +81,5 @@ eql_settle_throttle(EqlHost *host, const EqlStatement *statement, EqlQuery *quer
 		eql_fail(host, EQL_ERROR_INVALID, statement->output->offset,
 				 "OUTPUT SNAPSHOT of events needs a window");
 	}
-	query->throttle = EQL_THROTTLE_ALL;
+	query->throttle = EQL_THROTTLE_ALL; /* a context holds the rows until its boundary */
 }
