@@ -66,6 +66,8 @@ SELECT pg_catalog.pg_extension_config_dump('eql.rule_id', '');
 SELECT pg_catalog.pg_extension_config_dump('eql.rule_catalog',
     'WHERE NOT ended AND owner::pg_catalog.oid IN (SELECT oid FROM pg_catalog.pg_roles)');
 
+COMMENT ON SEQUENCE eql.stream_id IS 'Internal: numbers the streams.';
+COMMENT ON SEQUENCE eql.rule_id IS 'Internal: numbers the versions of rules.';
 COMMENT ON TABLE eql.stream_catalog IS 'Internal: the streams. See eql.streams.';
 COMMENT ON TABLE eql.variable_catalog IS 'Internal: the variables. See eql.variables.';
 COMMENT ON TABLE eql.rule_catalog IS 'Internal: each version of each rule. See eql.rules.';

@@ -1,6 +1,6 @@
 /*
  * ownership.c
- *	  Keeping the catalog in step with commands that drop or hand over what it refers to.
+ *	  Keeping the catalog in step with what it refers to, and apart from other databases'.
  *
  * PostgreSQL has no dependencies on rows of an extension's table. So a utility hook follows the
  * commands on roles, for which there are no event triggers, and an event trigger follows drops.
@@ -8,6 +8,8 @@
 #include "postgres.h"
 
 #include "commands/extension.h"
+#include "commands/trigger.h"
+#include "replication/logicalworker.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 
@@ -171,4 +173,17 @@ eql_forget_dropped(PG_FUNCTION_ARGS)
 				relation);
 	}
 	PG_RETURN_VOID();
+}
+
+/* A BEFORE ROW trigger. It fires in any session that plays the replica, as some restores do. */
+EQL_FUNCTION(eql_ignore_replicated);
+Datum
+eql_ignore_replicated(PG_FUNCTION_ARGS)
+{
+	const TriggerData *trigger = (TriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_TRIGGER(fcinfo) || IsLogicalWorker())
+		return PointerGetDatum(NULL);
+	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple
+																	  : trigger->tg_trigtuple);
 }
