@@ -285,6 +285,16 @@ eql_transfer_keyed(EqlArchive *archive, const EqlKeyed *keyed, EqlMap *map, EqlL
 }
 
 void
+eql_mark_index(EqlArchive *archive, const EqlIndex *index, const EqlTuple *key)
+{
+	EqlKeyed keyed = {.shape = eql_index_shape(key->count), .key_types = key->types};
+	EqlMap buckets = index->buckets;
+
+	if (archive->mode == EQL_ARCHIVE_MARK)
+		eql_transfer_keyed(archive, &keyed, &buckets, NULL);
+}
+
+void
 eql_transfer_timer(EqlArchive *archive, EqlLane *lane, EqlTimer *timer)
 {
 	if (!eql_transfer_bool(archive, eql_timer_is_set(timer)))

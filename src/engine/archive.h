@@ -13,6 +13,8 @@
 #include "base/map.h"
 #include "base/ring.h"
 #include "base/symbol.h"
+#include "engine/code.h"
+#include "engine/index.h"
 #include "engine/timer.h"
 
 typedef enum EqlArchiveMode
@@ -93,6 +95,9 @@ typedef struct EqlKeyed
 /* A map's keys and entries. With a list, each entry begins with its link, and the order is kept. */
 extern void eql_transfer_keyed(EqlArchive *archive, const EqlKeyed *keyed, EqlMap *map,
 							   EqlList *list);
+
+/* An index is rebuilt, not saved; but a computed key may be a symbol that nothing else holds. */
+extern void eql_mark_index(EqlArchive *archive, const EqlIndex *index, const EqlTuple *key);
 
 /* Whether the timer is set, when it is due, and its place in the order. It loads zeroed. */
 extern void eql_transfer_timer(EqlArchive *archive, EqlLane *lane, EqlTimer *timer);

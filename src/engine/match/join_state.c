@@ -66,6 +66,8 @@ transfer_side(void *context, void *state, EqlArchive *archive)
 	EqlList *batch = &((SideState *) state)->batch;
 	size_t count = eql_transfer_count(archive, eql_list_length(batch));
 
+	for (int i = 0; i < side->keys.count; i++)
+		eql_mark_index(archive, &((SideState *) state)->indexes[i], &side->keys.items[i].tuple);
 	EQL_LIST_EACH(Event, event, link, batch)
 		transfer_event(side, event, archive);
 	for (size_t n = 0; eql_loading(archive) && n < count; n++)

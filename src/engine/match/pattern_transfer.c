@@ -29,24 +29,6 @@ transfer_events(EqlArchive *archive, const EqlPatternMatcher *matcher, uint64_t 
 }
 
 static void
-transfer_wait(EqlArchive *archive, const Node *node, EqlInstance *instance)
-{
-	const EqlMember *member = eql_instance_field(instance, node->state_at);
-	const EqlTuple *key = &node->correlation.match_key;
-
-	if (node->serial_at)
-		transfer_serial(archive, eql_instance_field(instance, node->serial_at));
-	if (eql_loading(archive))
-		eql_pattern_wait(node, instance);
-	else if (archive->mode == EQL_ARCHIVE_MARK && member->bucket)
-	{
-		/* A computed key may be a symbol that nothing else holds. */
-		eql_transfer_values(archive, key->types,
-							eql_map_key(eql_index_shape(key->count), member->bucket), key->count);
-	}
-}
-
-static void
 transfer_held(EqlArchive *archive, const Node *node, EqlRing *held)
 {
 	size_t count = eql_transfer_count(archive, held->count);
@@ -89,8 +71,10 @@ transfer_node(EqlArchive *archive, const Node *node, EqlInstance *instance)
 	if (!node->heads_scope && !eql_transfer_bool(archive, *status != EQL_NODE_OFF))
 		return;
 	*status = EQL_NODE_RUNNING;
-	if (node->kind == EQL_PATTERN_EVENT)
-		transfer_wait(archive, node, instance);
+	if (node->serial_at)
+		transfer_serial(archive, eql_instance_field(instance, node->serial_at));
+	if (node->kind == EQL_PATTERN_EVENT && eql_loading(archive))
+		eql_pattern_wait(node, instance);
 	if (node->lane)
 		eql_transfer_timer(archive, node->lane, eql_instance_field(instance, node->state_at));
 	EQL_EACH_OPERAND(operand, node)
@@ -111,4 +95,7 @@ eql_pattern_transfer(void *context, void *state, EqlArchive *archive)
 
 	transfer_serial(archive, &eql_pattern_state(matcher)->serial);
 	transfer_node(archive, &matcher->root, eql_pattern_root(matcher));
+	EQL_EACH(node, matcher->events)
+		eql_mark_index(archive, &eql_pattern_state(matcher)->waiting[(*node)->source],
+					   &(*node)->correlation.match_key);
 }
