@@ -1,12 +1,13 @@
 /*
  * test_containers.c
- *	  The map, the index, the ring and the symbol table under random use, against plain arrays.
+ *	  The map, the index, the ring, the tree and the symbol table, against plain arrays.
  */
 #include <stdio.h>
 
 #include "base/map.h"
 #include "base/ring.h"
 #include "base/symbol.h"
+#include "base/tree.h"
 #include "engine/index.h"
 #include "harness.h"
 
@@ -144,10 +145,49 @@ ring_agrees(EqlHeap *heap, TestRandom *random, int width)
 	return agrees;
 }
 
-static void
-test_container(bool (*agrees)(EqlHeap *, TestRandom *, int), const char *name)
+/* The model is a sorted array of first values, from which the rest of each row follows. */
+static bool
+tree_agrees(EqlHeap *heap, TestRandom *random, int width)
 {
-	for (int width = 0; width <= MAX_WIDTH; width++)
+	static int sorted[STEPS];
+	EqlTreeShape shape = {width};
+	EqlTree tree = {0};
+	int count = 0;
+	bool agrees = true;
+
+	for (int step = 0; step < STEPS; step++)
+	{
+		bool adding = count == 0 || should_add(random, step);
+		int n = adding ? test_below(random, width == 1 ? 50 : STEPS)
+					   : sorted[test_below(random, count)];
+		EqlValue row[MAX_WIDTH] = {{n}, {n + 1}, {n + 2}};
+		size_t rank = adding ? eql_tree_add(heap, &tree, &shape, row)
+							 : eql_tree_remove(heap, &tree, &shape, row[0]);
+
+		if (adding)
+		{
+			agrees &= (rank == 0 || sorted[rank - 1] <= n) && (rank == count || sorted[rank] >= n);
+			memmove(sorted + rank + 1, sorted + rank, (count++ - rank) * sizeof(int));
+			sorted[rank] = n;
+		}
+		else
+		{
+			agrees &= sorted[rank] == n;
+			memmove(sorted + rank, sorted + rank + 1, (--count - rank) * sizeof(int));
+		}
+		rank = test_below(random, count + 1);
+		agrees &= tree.count == count &&
+				  (rank == count ||
+				   eql_tree_at(&tree, &shape, rank)[width - 1].i == sorted[rank] + width - 1);
+	}
+	eql_tree_clear(heap, &tree, &shape);
+	return agrees;
+}
+
+static void
+test_container(bool (*agrees)(EqlHeap *, TestRandom *, int), const char *name, int least_width)
+{
+	for (int width = least_width; width <= MAX_WIDTH; width++)
 	{
 		TestHost host;
 		TestRandom random = {width};
@@ -232,9 +272,10 @@ test_heap_limit(void)
 int
 main(void)
 {
-	test_container(map_agrees, "map");
-	test_container(index_agrees, "index");
-	test_container(ring_agrees, "ring");
+	test_container(map_agrees, "map", 0);
+	test_container(index_agrees, "index", 0);
+	test_container(ring_agrees, "ring", 0);
+	test_container(tree_agrees, "tree", 1);
 	test_symbols();
 	test_heap_limit();
 	return test_done();
