@@ -1,0 +1,17 @@
+/*
+ * fuzz_sequences.c
+ *	  Compiles mutations of stream-worker scripts, and runs those that compile.
+ */
+#include "fuzzing.h"
+
+size_t
+LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	return fuzz_mutate_rule("sequences", data, size, room, seed);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return fuzz_run(fuzz_rule, data, size);
+}
