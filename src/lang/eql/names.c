@@ -75,14 +75,19 @@ earlier_namesake(const EqlScope *scope, int source)
 	return name && source != scope->own ? find_source_before(scope, name, source) : -1;
 }
 
-/* An unbound source reads as a row of NULLs, and an event's time is never NULL. */
+/* An unbound source reads as a row of NULLs. An event's time, if it has one, is never NULL. */
 static const EqlExpr *
 is_bound(const EqlScope *scope, int source)
 {
 	const EqlStream *stream = source_at(scope, source)->stream;
-	const EqlExpr *time = eql_expr_column(scope->heap, stream, source, EQL_MAX(stream->ts, 0));
+	EqlExprs nulls = {0};
 
-	return EQL_TEST(scope->heap, EQL_OP_NOT, EQL_TEST(scope->heap, EQL_OP_IS_NULL, time));
+	for (int i = 0; i < stream->ncolumns; i++)
+		if (stream->ts < 0 || i == stream->ts)
+			EQL_PUSH(scope->heap, nulls,
+					 EQL_TEST(scope->heap, EQL_OP_IS_NULL,
+							  eql_expr_column(scope->heap, stream, source, i)));
+	return EQL_TEST(scope->heap, EQL_OP_NOT, eql_expr_join(scope->heap, &nulls));
 }
 
 const EqlExpr *

@@ -51,6 +51,14 @@ resolve_timer(const EqlScope *scope, const EqlPeriodSyntax *period, EqlPattern *
 	timer->computed = eql_microseconds(scope->heap, count, period->length);
 }
 
+static void
+check_repeatable(EqlHost *host, const EqlPattern *operand)
+{
+	if (operand->kind == EQL_PATTERN_INTERVAL && !operand->computed && operand->duration == 0)
+		eql_fail(host, EQL_ERROR_INVALID, operand->offset,
+				 "\"every\" needs a timer:interval with a positive duration");
+}
+
 static const EqlPattern *
 resolve(Resolver *resolver, const EqlPatternSyntax *syntax, int depth)
 {
@@ -68,6 +76,8 @@ resolve(Resolver *resolver, const EqlPatternSyntax *syntax, int depth)
 		resolve_timer(resolver->scope, &syntax->period, pattern);
 	EQL_EACH(operand, syntax->operands)
 		EQL_PUSH(heap, pattern->operands, resolve(resolver, *operand, depth + 1));
+	if (syntax->kind == EQL_PATTERN_EVERY)
+		check_repeatable(heap->host, pattern->operands.items[0]);
 	return pattern;
 }
 
@@ -91,11 +101,11 @@ gives_up(const EqlPattern *pattern)
 
 	EQL_EACH(operand, pattern->operands)
 	{
-		bool ends = gives_up(*operand);
+		bool ends = gives_up(*operand), negated = (*operand)->kind == EQL_PATTERN_NOT;
 
+		/* One "not" can end an "and", and any other one operand can end an "or". */
 		all = all && ends;
-		any = any ||
-			  (ends && (pattern->kind == EQL_PATTERN_OR) != ((*operand)->kind == EQL_PATTERN_NOT));
+		any = any || (pattern->kind == EQL_PATTERN_AND ? negated : ends && !negated);
 	}
 	switch (pattern->kind)
 	{
