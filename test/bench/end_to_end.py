@@ -76,11 +76,13 @@ def register_workload(server: Server, name: str, options: str = "") -> None:
 
 
 def against_bare_copy(server: Server, measure: str, table: str = "eql.point") -> Sample:
+    """The first load is not timed: it makes the WAL files that both sides then reuse."""
     bare = bare_table(server)
-    points()
     server.sync()
-    theirs = timed(lambda: load(server, bare))
-    server.run(f"DROP TABLE {bare}; CHECKPOINT")
+    for _ in range(2):
+        theirs = timed(lambda: load(server, bare))
+        server.run(f"TRUNCATE {bare}")
+        server.run("CHECKPOINT")
     ours = timed(lambda: load(server, table)) + timed(server.sync)
     return Sample(measure, "rows/s", POINTS / ours, "COPY into a bare table", POINTS / theirs)
 
@@ -126,7 +128,7 @@ def single_inserts(server: Server) -> Iterator[Sample]:
 def emit_all(server: Server) -> Iterator[Sample]:
     server.register("everything", "SELECT tag_id, value FROM Point")
     ours = drain_rate(server)
-    server.run("CREATE TABLE twin (LIKE everything INCLUDING ALL)")
+    server.run("CREATE TABLE twin (LIKE everything INCLUDING ALL); CHECKPOINT")
     theirs = POINTS / timed(lambda: server.run("INSERT INTO twin SELECT * FROM everything"))
     yield Sample("a rule that emits every event", "rows/s", ours, "INSERT … SELECT of its rows", theirs)
 

@@ -11,7 +11,8 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-SETTINGS = ["fsync = on", "shared_buffers = 1GB", "max_wal_size = 16GB", "checkpoint_timeout = 1h"]
+SETTINGS = ["fsync = on", "shared_buffers = 1GB", "min_wal_size = 2GB", "max_wal_size = 16GB",
+            "checkpoint_timeout = 1h"]
 
 
 def timed(action: Callable[[], object]) -> float:

@@ -42,7 +42,7 @@ DECLARE
     m matches;
 BEGIN
     WHILE NOT EXISTS (SELECT FROM unnest(shown) WHERE rule = 'silent') LOOP
-        FOR m IN SELECT * FROM matches AS found WHERE found <> ALL (shown) ORDER BY at LOOP
+        FOR m IN SELECT * FROM matches AS seen WHERE seen <> ALL (shown) ORDER BY at LOOP
             RAISE INFO '%  %  %', to_char(m.at, 'HH24:MI:SS.MS'), rpad(m.rule, 8), m.what;
             shown := shown || m;
         END LOOP;
