@@ -28,16 +28,23 @@ typedef struct EqlCommit
 	EqlTime stamp; /* 0 if it is not in the list */
 } EqlCommit;
 
+/* How far a worker's rules have delivered, for eql_sync(). Each is EQL_NEVER if there are none. */
+typedef struct EqlStanding
+{
+	EqlTime done;   /* those that run, or soon will */
+	EqlTime failed; /* those that need repair */
+	EqlTime held;   /* those that read the rows of such a rule */
+	EqlTime heard;  /* the latest eql_sync() for which it has retried the failed ones */
+} EqlStanding;
+
 /* The place of one of a database's workers. */
 typedef struct EqlSeat
 {
 	/* Under the database's mutex. */
 	int pid;
 	Latch *latch;
-	bool starved;   /* the server has no background worker to spare for it */
-	EqlTime done;   /* its rules have delivered all that came before this, */
-	EqlTime stuck;  /* ... but for those that need repair, which have got this far */
-	EqlTime heard;  /* it has retried those for each eql_sync() up to this one */
+	bool starved; /* the server has no background worker to spare for it */
+	EqlStanding standing;
 	EqlTime needed; /* its rules replay the journal from here after a crash; 0 if not known */
 	uint32 reads;   /* a bit for each built-in stream that a rule of its reads */
 

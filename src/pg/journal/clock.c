@@ -123,12 +123,12 @@ eql_clock_note(EqlDatabase *database, int segment, EqlTime stamp)
 	SpinLockRelease(&database->mutex);
 }
 
-/* The segment's greatest first key in [low, high], or 0. */
+/* The segment's greatest first key in [low, high], committed or not; or 0. */
 static int64
 last_key(int segment, int64 low, int64 high)
 {
 	EqlShelf shelf = eql_shelf_open(segment, AccessShareLock);
-	SysScanDesc scan = eql_shelf_scan(&shelf, SnapshotSelf, 0, NULL, low, high);
+	SysScanDesc scan = eql_shelf_scan(&shelf, SnapshotAny, 0, NULL, low, high);
 	EqlRecord record;
 	int64 key = eql_shelf_next(scan, BackwardScanDirection, &record) ? record.key[0] : 0;
 
@@ -170,7 +170,7 @@ seed(EqlDatabase *database, Oid journal)
 		database->has_prepared = has_prepared;
 		database->prepared_from = 0;
 		for (int i = 0; i < EQL_MAX_WORKERS; i++)
-			database->seats[i].done = database->seats[i].needed = 0;
+			database->seats[i].needed = 0;
 	}
 	SpinLockRelease(&database->mutex);
 }

@@ -38,11 +38,11 @@
 /* Where the rules stand after a round. */
 typedef struct Survey
 {
-	EqlTime done;
-	EqlTime stuck;
+	EqlStanding standing;
 	EqlTime due;      /* by the journal's clock */
 	EqlTime retry_at; /* by the monotonic clock */
 	bool waits;       /* a rule has something to do, once another worker has got further */
+	int holds;        /* their sum, to tell a change by */
 	uint32 reads;
 } Survey;
 
@@ -135,71 +135,106 @@ latest_interest(void)
 	return latest;
 }
 
-static Survey
-survey_rules(void)
+/* The figure of the standing that the runner counts towards, or NULL. */
+static EqlTime *
+figure_for(const EqlRunner *runner, EqlStanding *standing)
 {
-	Survey survey = {EQL_NEVER, EQL_NEVER, EQL_NEVER, EQL_NEVER};
-	EqlTime interest = latest_interest();
-
-	EQL_EACH_RUNNER(runner)
-	{
-		bool loaded = eql_is_loaded(runner);
-		EqlTime reached = (loaded ? runner->position : runner->delivered).stamp;
-		bool attention = eql_runner_needs_attention(runner, 0);
-
-		if (runner->head.ended)
-			continue;
-		if (runner->hold != EQL_HOLD_STUCK || attention)
-			survey.done = runner->excused && !attention ? survey.done : Min(survey.done, reached);
-		else if (!runner->excused)
-			survey.stuck = Min(survey.stuck, reached);
-		survey.reads |= runner->reads;
-		if (attention || !loaded)
-			survey.retry_at = Min(survey.retry_at, attention ? 0 : runner->retry_at);
-		else if (runner->hold != EQL_HOLD_NONE)
-			continue;
-		else if (reached < eql_worker.horizon &&
-				 (reached <= interest || runner->due < eql_worker.horizon))
-			survey.waits = true;
-		else
-			survey.due = Min(survey.due, runner->due);
-	}
-	return survey;
+	if (eql_runner_needs_attention(runner, 0))
+		return &standing->done;
+	if (runner->excused)
+		return NULL;
+	if (runner->hold != EQL_HOLD_STUCK)
+		return &standing->done;
+	return eql_is_loaded(runner) ? &standing->held : &standing->failed;
 }
 
 static void
-publish(const Survey *survey, EqlTime heard)
+survey_runner(Survey *survey, const EqlRunner *runner, EqlTime interest)
+{
+	bool loaded = eql_is_loaded(runner);
+	EqlTime reached = loaded ? runner->position.stamp : runner->delivered.stamp;
+	EqlTime *figure = figure_for(runner, &survey->standing);
+
+	if (figure)
+		*figure = Min(*figure, reached);
+	survey->reads |= runner->reads;
+	survey->holds += runner->hold;
+	if (eql_runner_needs_attention(runner, 0))
+		survey->retry_at = 0;
+	else if (!loaded)
+		survey->retry_at = Min(survey->retry_at, runner->retry_at);
+	else if (runner->hold != EQL_HOLD_NONE)
+		return;
+	else if (reached < eql_worker.horizon &&
+			 (reached <= interest || runner->due < eql_worker.horizon))
+		survey->waits = true;
+	else
+		survey->due = Min(survey->due, runner->due);
+}
+
+static Survey
+survey_rules(EqlTime heard)
+{
+	Survey survey = {{EQL_NEVER, EQL_NEVER, EQL_NEVER, heard}, EQL_NEVER, EQL_NEVER};
+	EqlTime interest = latest_interest();
+
+	EQL_EACH_RUNNER(runner)
+		if (!runner->head.ended)
+			survey_runner(&survey, runner, interest);
+	return survey;
+}
+
+static bool
+is_awaited(EqlTime sync_target)
+{
+	const EqlStanding *shown = &my_seat()->standing;
+
+	return Min(Min(shown->done, shown->held), Min(shown->failed, shown->heard)) < sync_target;
+}
+
+static void
+publish(const Survey *survey)
 {
 	static EqlTime board_at;
 	EqlDatabase *database = eql_worker.database;
-	EqlSeat *seat = my_seat();
 	EqlTime now = eql_monotonic_time();
-	bool awaited = seat->done < heard || seat->heard < heard;
 
-	if (awaited || eql_worker.news || now >= board_at || (eql_workers > 1 && eql_chain_exists()))
+	if (is_awaited(survey->standing.heard) || eql_worker.news || now >= board_at ||
+		(eql_workers > 1 && eql_chain_exists()))
 	{
 		eql_board_publish();
 		eql_worker.news = false;
 		board_at = now + BOARD_PERIOD;
 	}
 	SpinLockAcquire(&database->mutex);
-	seat->done = survey->done;
-	seat->stuck = survey->stuck;
-	seat->heard = heard;
-	seat->reads = survey->reads;
+	my_seat()->standing = survey->standing;
+	my_seat()->reads = survey->reads;
 	SpinLockRelease(&database->mutex);
 	ConditionVariableBroadcast(&database->progressed);
 }
 
+/* By the monotonic clock. */
+static EqlTime
+next_round_at(const Survey *survey, EqlTime started)
+{
+	EqlTime wait = Min(survey->due - eql_worker.horizon, UPKEEP_PERIOD) + 1;
+
+	if (eql_worker.unrecorded)
+		wait = Min(wait, BOARD_PERIOD);
+	if (survey->waits)
+		wait = Min(wait, EQL_MILLISECOND);
+	return Min(started + wait, survey->retry_at);
+}
+
 /* Returns when the next is due, by the monotonic clock, unless we are woken. */
 static EqlTime
-run_round(void)
+run_round(EqlTime started)
 {
 	static EqlTime upkeep_at;
 	static bool caught_up;
-	EqlTime started = eql_monotonic_time();
+	static int holds;
 	EqlTime sync_target = EQL_SHARED_GET(eql_worker.database, sync_target);
-	bool for_sync = sync_target > my_seat()->heard;
+	bool for_sync = sync_target > my_seat()->standing.heard;
 
 	eql_worker.horizon = eql_clock_horizon(eql_worker.database);
 	eql_agenda_read();
@@ -208,32 +243,29 @@ run_round(void)
 		eql_keep_house(true);
 
 	bool more = run_rules();
-	Survey survey = survey_rules();
+	Survey survey = survey_rules(sync_target);
 
-	publish(&survey, sync_target);
+	publish(&survey);
 	if (!more && !caught_up)
 		eql_culprit_forget();
 	caught_up |= !more;
+
+	/* A hold passes along a chain one rule a round, and perhaps from worker to worker. */
+	if (survey.waits || survey.holds != holds)
+		eql_wake_workers(eql_worker.database);
+	more |= survey.holds != holds;
+	holds = survey.holds;
+
 	if (started >= upkeep_at)
 	{
 		eql_keep_house(false);
 		upkeep_at = started + UPKEEP_PERIOD;
-		more |= eql_worker.news;
 	}
 	if (eql_worker.saves_due)
 		eql_save_some();
-	if (more || eql_worker.saves_due)
+	if (more || eql_worker.saves_due || eql_worker.news)
 		return 0;
-	if (survey.waits)
-		eql_wake_workers(eql_worker.database);
-
-	EqlTime next = Min(upkeep_at, survey.retry_at);
-
-	if (eql_worker.unrecorded)
-		next = Min(next, started + BOARD_PERIOD);
-	if (survey.waits)
-		next = Min(next, started + EQL_MILLISECOND);
-	return Min(next, started + Min(survey.due - eql_worker.horizon, UPKEEP_PERIOD) + 1);
+	return Min(upkeep_at, next_round_at(&survey, started));
 }
 
 static void
@@ -261,7 +293,7 @@ work(void)
 			reload_settings();
 
 		EqlTime started = eql_monotonic_time();
-		EqlTime next = run_round();
+		EqlTime next = run_round(started);
 		EqlTime now = eql_monotonic_time();
 
 		if (next <= now)
@@ -271,7 +303,7 @@ work(void)
 						 (next - now - 1) / EQL_MILLISECOND + 1, PG_WAIT_EXTENSION);
 		now = eql_monotonic_time();
 		if (now < started + SHORTEST_ROUND &&
-			EQL_SHARED_GET(eql_worker.database, sync_target) <= my_seat()->heard)
+			EQL_SHARED_GET(eql_worker.database, sync_target) <= my_seat()->standing.heard)
 			pg_usleep(started + SHORTEST_ROUND - now);
 	}
 }
@@ -383,6 +415,7 @@ leave_seat(int code, Datum argument)
 	SpinLockAcquire(&eql_worker.database->mutex);
 	my_seat()->pid = 0;
 	my_seat()->latch = NULL;
+	my_seat()->standing = (EqlStanding){0};
 	SpinLockRelease(&eql_worker.database->mutex);
 	eql_wake_launcher();
 }
@@ -400,7 +433,6 @@ take_seat(void)
 	{
 		my_seat()->pid = MyProcPid;
 		my_seat()->latch = MyLatch;
-		my_seat()->heard = 0;
 	}
 	SpinLockRelease(&database->mutex);
 	if (vacant)

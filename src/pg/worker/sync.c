@@ -25,50 +25,53 @@
 
 #define SETTLING_TIME (100 * EQL_MILLISECOND)
 
-/* The least that any of the workers has done. */
-typedef struct Standing
+typedef enum Outcome
 {
-	EqlTime done;
-	EqlTime stuck;
-	EqlTime heard;
-	bool starved;
-} Standing;
+	WAITING,
+	REACHED,
+	FAILED,  /* all have got there that can */
+	STARVED, /* a worker cannot be started */
+} Outcome;
 
-static Standing
-standing(EqlDatabase *database)
+/* Of waiting for all before the target, with workers that have heard of "heard". */
+static Outcome
+outcome(EqlDatabase *database, EqlTime target, EqlTime heard)
 {
-	Standing least = {EQL_NEVER, EQL_NEVER, EQL_NEVER, false};
+	bool starved = false, busy = false, failed = false, held = false;
 
 	SpinLockAcquire(&database->mutex);
 	for (const EqlSeat *seat = database->seats; seat < database->seats + eql_workers; seat++)
-		least = (Standing){Min(least.done, seat->done), Min(least.stuck, seat->stuck),
-						   Min(least.heard, seat->heard), least.starved || seat->starved};
+	{
+		starved |= seat->starved;
+		busy |= seat->standing.done < target || seat->standing.heard < heard;
+		failed |= seat->standing.failed < target;
+		held |= seat->standing.held < target;
+	}
 	SpinLockRelease(&database->mutex);
-	return least;
+	if (starved)
+		return STARVED;
+	if (busy)
+		return WAITING;
+	if (failed)
+		return FAILED;
+	return held ? WAITING : REACHED;
 }
 
-/* Waits until the workers are done with all before the target, and have heard of "heard". */
-static bool
+static Outcome
 await(EqlDatabase *database, EqlTime target, EqlTime heard, EqlTime timeout)
 {
 	EqlTime deadline = eql_monotonic_time() + timeout;
-	bool reached;
+	EqlTime left;
+	Outcome result;
 
 	eql_wake_workers(database);
 	ConditionVariablePrepareToSleep(&database->progressed);
-	for (;;)
-	{
-		Standing now = standing(database);
-		EqlTime left = deadline - eql_monotonic_time();
-
-		reached = now.done >= target && now.heard >= heard;
-		if (reached || now.starved || left <= 0)
-			break;
+	while ((result = outcome(database, target, heard)) == WAITING &&
+		   (left = deadline - eql_monotonic_time()) > 0)
 		ConditionVariableTimedSleep(&database->progressed,
 									Min(left, EQL_MINUTE) / EQL_MILLISECOND + 1, PG_WAIT_EXTENSION);
-	}
 	ConditionVariableCancelSleep();
-	return reached;
+	return result;
 }
 
 EqlTime
@@ -102,8 +105,7 @@ find_laggard(EqlDatabase *database, EqlTime target)
 		{
 			Laggard next = {&board->rules[i], eql_board_error(board, &board->rules[i])};
 
-			if (next.rule->ended || next.rule->frontier.stamp >= target ||
-				(next.rule->excused && !worst.rule))
+			if (next.rule->ended || next.rule->excused || next.rule->frontier.stamp >= target)
 				continue;
 			if (worst.rule == NULL || (next.error && !worst.error) ||
 				(!next.error == !worst.error &&
@@ -133,13 +135,13 @@ blame_rule(Laggard laggard, bool timed_out)
 }
 
 static void
-blame_workers(EqlDatabase *database)
+blame_workers(EqlDatabase *database, bool starved)
 {
 	EqlSeat seat = EQL_SHARED_GET(database, seats[0]);
 
 	for (int i = 1; i < eql_workers && seat.error[0] == '\0'; i++)
 		seat = EQL_SHARED_GET(database, seats[i]);
-	if (standing(database).starved)
+	if (starved)
 		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 				errmsg("could not start the eql workers: out of background workers"),
 				errdetail("eql needs one for the server and %d for each database that uses it.",
@@ -212,16 +214,15 @@ eql_sync(PG_FUNCTION_ARGS)
 				errhint("See the server's log, and check max_worker_processes."));
 
 	EqlTime target = announce_target(database);
-	bool reached = await(database, target, target, timeout);
+	Outcome result = await(database, target, target, timeout);
 
-	if (reached && standing(database).stuck >= target)
+	if (result == REACHED)
 		PG_RETURN_VOID();
 
-	Laggard laggard = find_laggard(database, target);
+	Laggard laggard = result == STARVED ? (Laggard){0} : find_laggard(database, target);
 
 	if (laggard.rule)
-		blame_rule(laggard, !reached);
-	if (!reached)
-		blame_workers(database);
+		blame_rule(laggard, result == WAITING);
+	blame_workers(database, result == STARVED);
 	PG_RETURN_VOID();
 }
