@@ -35,4 +35,72 @@ sub sql
 	return $self->safe_psql('postgres', $sql, %options);
 }
 
+# Waits for the rules to catch up, then runs the SQL.
+sub synced
+{
+	my ($self, $sql) = @_;
+	return $self->sql("DO 'BEGIN PERFORM eql_sync(); END'; $sql");
+}
+
+# Runs SQL that should fail, and returns the error.
+sub error_of
+{
+	my ($self, $sql) = @_;
+	my (undef, undef, $error) = $self->psql('postgres', $sql);
+	return $error;
+}
+
+# Polls until a query gives true, and returns whether it did.
+sub eventually
+{
+	my ($self, $condition) = @_;
+	return $self->poll_query_until('postgres', "SELECT $condition");
+}
+
+# Changes settings, in the workers too.
+sub configure
+{
+	my ($self, %settings) = @_;
+	$self->sql("ALTER SYSTEM SET $_ = '$settings{$_}'") for keys %settings;
+	my $before = $self->sql('SELECT pg_conf_load_time()');
+	$self->reload;
+	$self->eventually("pg_conf_load_time() > '$before'") or die 'the server did not reload';
+	return;
+}
+
+# Inserts a point for each value, in one transaction.
+sub points
+{
+	my ($self, $tag, @values) = @_;
+	return $self->sql('INSERT INTO eql.point (tag_id, value) VALUES '
+		  . join(', ', map { "('$tag', $_)" } @values));
+}
+
+sub worker_pid
+{
+	my ($self) = @_;
+	$self->eventually('count(pid) > 0 FROM eql.workers') or die 'no worker is running';
+	return $self->sql('SELECT min(pid) FROM eql.workers');
+}
+
+# Stops the server without a checkpoint, runs the code if there is any, and starts it again.
+sub crash
+{
+	my ($self, $meanwhile) = @_;
+	$self->stop('immediate');
+	$meanwhile->() if $meanwhile;
+	$self->start;
+	return;
+}
+
+# Sends a process a signal that it does not survive, and waits until the server has recovered.
+sub crash_process
+{
+	my ($self, $pid, $signal) = @_;
+	my $offset = -s $self->logfile;
+	kill $signal // 'KILL', $pid or return;
+	$self->wait_for_log(qr/reinitializing.*ready to accept connections/s, $offset);
+	return;
+}
+
 1;
