@@ -130,14 +130,13 @@ is_complete(const EqlBuiltStep *step, const EqlAttempt *attempt)
 	return step->either ? attempt->done != 0 : (attempt->done & step->needed) == step->needed;
 }
 
+/* Tests what the port and the index have left of a filter. */
 EQL_INLINE bool
 fits(const Offer *offer, EqlAttempt *attempt, const EqlBuiltSide *side)
 {
 	EqlChainMatcher *chain = offer->chain;
 	EqlFrame *frame = chain->frame;
 
-	if (!(offer->possible & EQL_BIT(side->source)))
-		return false;
 	if (!side->tests)
 		return true;
 	eql_attempt_bind(chain, attempt, side->reads);
@@ -212,17 +211,20 @@ is_strict(const EqlChainMatcher *chain, const EqlAttempt *attempt)
 }
 
 /* Offers the event to a front with AND, OR or NOT. Tells whether that is the last of the event. */
-static bool
+EQL_INLINE bool
 offer_to_sides(const Offer *offer, EqlAttempt *attempt, const EqlBuiltStep *step)
 {
 	EqlChainMatcher *chain = offer->chain;
-	unsigned open = (EQL_BIT(step->nsides) - 1) & ~(attempt->done | attempt->spoiled);
-	unsigned tripped = 0;
-	unsigned filled = 0;
+	unsigned fitting = (unsigned) ((offer->possible & step->sources) >> step->sides->source) &
+					   ~(attempt->done | attempt->spoiled);
 
-	EQL_EACH_BIT(i, open)
-		if (fits(offer, attempt, &step->sides[i]))
-			*(step->sides[i].negated ? &tripped : &filled) |= 1U << i;
+	EQL_EACH_BIT(i, fitting & step->tested)
+		if (!fits(offer, attempt, &step->sides[i]))
+			fitting &= ~(1U << i);
+
+	unsigned tripped = fitting & step->negated;
+	unsigned filled = fitting & ~step->negated;
+
 	attempt->spoiled |= tripped;
 
 	bool hopeless =

@@ -42,6 +42,7 @@ typedef struct EqlRun
 	int count; /* of those kept */
 	int capacity;
 	int64_t collected;
+	EqlValue room[]; /* for its rows, until they outgrow it */
 } EqlRun;
 
 typedef struct EqlBuiltSide
@@ -61,6 +62,7 @@ typedef struct EqlBuiltSide
 
 	int kept_oldest;
 	int kept; /* events, in all */
+	int room; /* events that fit in the attempt itself */
 
 	/* Offsets in an attempt. */
 	size_t events; /* its event, or its EqlRun */
@@ -75,6 +77,8 @@ typedef struct EqlBuiltStep
 	bool compound;  /* it has AND, OR or NOT */
 	bool lingers;   /* when spoiled, it keeps its attempt until the other side's event */
 	uint8_t needed; /* sides that must be done */
+	uint8_t negated;
+	uint8_t tested; /* sides whose filters need the attempt */
 	uint8_t silent; /* sides that have a silence */
 	int least;
 	int64_t most;
@@ -116,8 +120,9 @@ typedef struct EqlChainMatcher
 	bool each_event; /* each event is offered to a fresh attempt */
 	bool skips;      /* likewise to one that skips the first step, which is optional */
 	bool timed;
-	bool opens_late; /* an attempt at the first step can wait to be made until an event fits */
-	int restarts;    /* an attempt that dies with its front before this step is replaced */
+	bool self_contained; /* an attempt has no timer, no index and no other memory */
+	bool opens_late;     /* an attempt at the first step can wait to be made until an event fits */
+	int restarts;        /* an attempt that dies with its front before this step is replaced */
 	uint64_t opening_waits; /* of a new partition's attempt; 0 if that has a silence running */
 
 	int nsteps;
@@ -126,6 +131,7 @@ typedef struct EqlChainMatcher
 	EqlBuiltSide *sides;
 	uint64_t plain_sources;
 	uint64_t counted_sources;
+	uint64_t growing_sources; /* those whose runs can outgrow an attempt */
 
 	uint64_t next_age;
 	EQL_VECTOR(EqlCandidate) candidates;
@@ -146,12 +152,10 @@ eql_attempt_part(const EqlAttempt *attempt, size_t offset)
 
 /* chain_attempt.c */
 
-/* The youngest attempt, which holds nothing and waits nowhere yet. */
-extern EqlAttempt *eql_attempt_create(EqlChainMatcher *chain, EqlChainState *state);
-extern void eql_attempt_free(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt);
+/* Frees what the attempt holds outside itself. */
+extern void eql_attempt_release(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt);
 
-/* Makes room for one more event, and returns it. */
-extern EqlValue *eql_run_grow(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run);
+extern void eql_run_grow(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run);
 
 /* Gives an attempt the events that another holds for these sources. */
 extern void eql_attempt_copy(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlAttempt *from,
@@ -165,11 +169,42 @@ extern void eql_attempt_arm(EqlChainMatcher *chain, EqlAttempt *attempt);
 
 extern void eql_chain_transfer(void *context, void *state, EqlArchive *archive);
 
+/* The youngest attempt, which holds nothing and waits nowhere yet. */
+EQL_INLINE EqlAttempt *
+eql_attempt_create(EqlChainMatcher *chain, EqlChainState *state)
+{
+	EqlAttempt *attempt = eql_alloc(chain->heap, chain->attempt_size);
+
+	*attempt = (EqlAttempt){.age = chain->next_age++};
+	eql_list_append(&state->attempts, &attempt->link);
+	if (chain->timed)
+		*attempt->clock = (EqlAttemptClock){.began = EQL_NEVER};
+	EQL_EACH_BIT(source, chain->counted_sources)
+	{
+		EqlRun *run = eql_attempt_part(attempt, chain->sides[source].events);
+
+		*run = (EqlRun){.rows = run->room, .capacity = chain->sides[source].room};
+	}
+	for (int source = 0; !chain->strict && source < chain->nsides; source++)
+		((EqlMember *) eql_attempt_part(attempt, chain->sides[source].member))->bucket = NULL;
+	return attempt;
+}
+
+EQL_INLINE void
+eql_attempt_free(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
+{
+	if (!chain->self_contained)
+		eql_attempt_release(chain, state, attempt);
+	eql_list_remove(&state->attempts, &attempt->link);
+	eql_free(chain->heap, attempt, chain->attempt_size);
+}
+
+/* The place for one more event. */
 EQL_INLINE EqlValue *
 eql_run_next(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run)
 {
-	if (run->count == run->capacity)
-		return eql_run_grow(chain, side, run);
+	if (EQL_UNLIKELY(run->count == run->capacity))
+		eql_run_grow(chain, side, run);
 	return run->rows + (size_t) run->count * side->width;
 }
 
@@ -179,10 +214,7 @@ eql_attempt_bind(EqlChainMatcher *chain, const EqlAttempt *attempt, uint64_t sou
 	EqlFrame *frame = chain->frame;
 
 	EQL_EACH_BIT(source, sources & ~attempt->bound)
-	{
 		frame->sources[source] = eql_null_row;
-		frame->counts[source] = 0;
-	}
 	EQL_EACH_BIT(source, sources & attempt->bound & ~chain->counted_sources)
 		frame->sources[source] = eql_attempt_part(attempt, chain->sides[source].events);
 	EQL_EACH_BIT(source, sources & attempt->bound & chain->counted_sources)

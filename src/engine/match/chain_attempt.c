@@ -5,27 +5,10 @@
  */
 #include "engine/match/chain.h"
 
-EqlAttempt *
-eql_attempt_create(EqlChainMatcher *chain, EqlChainState *state)
-{
-	EqlAttempt *attempt = eql_alloc(chain->heap, chain->attempt_size);
-
-	*attempt = (EqlAttempt){.age = chain->next_age++};
-	eql_list_append(&state->attempts, &attempt->link);
-	if (chain->timed)
-		*attempt->clock = (EqlAttemptClock){.began = EQL_NEVER};
-	EQL_EACH_BIT(source, chain->counted_sources)
-		*(EqlRun *) eql_attempt_part(attempt, chain->sides[source].events) = (EqlRun){0};
-	for (int source = 0; !chain->strict && source < chain->nsides; source++)
-		((EqlMember *) eql_attempt_part(attempt, chain->sides[source].member))->bucket = NULL;
-	return attempt;
-}
-
-/* Never 0: an event may have no column that is read, yet must have an address. */
 static size_t
 run_bytes(const EqlBuiltSide *side, int capacity)
 {
-	return sizeof(EqlValue) * (size_t) EQL_MAX(side->width, 1) * (size_t) capacity;
+	return sizeof(EqlValue) * (size_t) side->width * (size_t) capacity;
 }
 
 static void
@@ -37,42 +20,48 @@ leave_index(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt,
 }
 
 void
-eql_attempt_free(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
+eql_attempt_release(EqlChainMatcher *chain, EqlChainState *state, EqlAttempt *attempt)
 {
 	if (chain->timed)
 		eql_timer_cancel(&attempt->clock->timer);
-	EQL_EACH_BIT(source, chain->counted_sources)
+	EQL_EACH_BIT(source, chain->growing_sources)
 	{
 		const EqlBuiltSide *side = &chain->sides[source];
 		EqlRun *run = eql_attempt_part(attempt, side->events);
 
-		eql_free(chain->heap, run->rows, run_bytes(side, run->capacity));
+		if (run->rows != run->room)
+			eql_free(chain->heap, run->rows, run_bytes(side, run->capacity));
 	}
 	for (int source = 0; !chain->strict && source < chain->nsides; source++)
 		leave_index(chain, state, attempt, &chain->sides[source]);
-	eql_list_remove(&state->attempts, &attempt->link);
-	eql_free(chain->heap, attempt, chain->attempt_size);
 }
 
-EqlValue *
+void
 eql_run_grow(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run)
 {
 	/* One more than is kept, for the event under test. */
-	int64_t capacity = EQL_MIN(EQL_MAX((int64_t) run->capacity * 2, 4), (int64_t) side->kept + 1);
+	int64_t capacity = EQL_MIN((int64_t) run->capacity * 2, (int64_t) side->kept + 1);
 
 	if (capacity > INT32_MAX)
 		eql_fail(chain->heap->host, EQL_ERROR_LIMIT, -1, "a counted step holds too many events");
 
 	EqlValue *rows = eql_alloc(chain->heap, run_bytes(side, (int) capacity));
 
-	if (run->rows)
-	{
-		memcpy(rows, run->rows, run_bytes(side, run->count));
+	memcpy(rows, run->rows, run_bytes(side, run->count));
+	if (run->rows != run->room)
 		eql_free(chain->heap, run->rows, run_bytes(side, run->capacity));
-	}
 	run->rows = rows;
 	run->capacity = (int) capacity;
-	return rows + (size_t) run->count * side->width;
+}
+
+static void
+copy_run(EqlChainMatcher *chain, const EqlBuiltSide *side, EqlRun *run, const EqlRun *from)
+{
+	while (run->capacity < from->count)
+		eql_run_grow(chain, side, run);
+	memcpy(run->rows, from->rows, run_bytes(side, from->count));
+	run->count = from->count;
+	run->collected = from->collected;
 }
 
 void
@@ -85,21 +74,12 @@ eql_attempt_copy(EqlChainMatcher *chain, EqlAttempt *attempt, const EqlAttempt *
 	EQL_EACH_BIT(source, attempt->bound)
 	{
 		const EqlBuiltSide *side = &chain->sides[source];
-		const void *events = eql_attempt_part(from, side->events);
+		void *events = eql_attempt_part(attempt, side->events);
 
 		if (side->counted)
-		{
-			const EqlRun *run = events;
-			size_t bytes = run_bytes(side, run->count);
-
-			*(EqlRun *) eql_attempt_part(attempt, side->events) =
-				(EqlRun){.rows = memcpy(eql_alloc(chain->heap, bytes), run->rows, bytes),
-						 .count = run->count,
-						 .capacity = run->count,
-						 .collected = run->collected};
-		}
+			copy_run(chain, side, events, eql_attempt_part(from, side->events));
 		else
-			eql_copy_values(eql_attempt_part(attempt, side->events), events, side->width);
+			eql_copy_values(events, eql_attempt_part(from, side->events), side->width);
 	}
 }
 

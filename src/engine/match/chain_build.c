@@ -4,6 +4,9 @@
  */
 #include "engine/match/chain.h"
 
+/* Enough for the first event, the last two and the one under test. */
+#define RUN_ROOM 4
+
 static void
 stop_chain(void *context, void *state)
 {
@@ -98,6 +101,8 @@ build_step(EqlChainMatcher *chain, int number, const EqlChainStep *plan)
 
 		build_side(chain, number, side);
 		step->sources |= EQL_BIT(side->source);
+		step->negated |= side->negated << i;
+		step->tested |= step->sides[i].tests << i;
 		step->silent |= (side->silence != 0) << i;
 		step->needed |= (side->silence != 0 || !side->negated) << i;
 		step->lingers |= side->negated && side->silence == 0 && number < chain->restarts;
@@ -172,6 +177,22 @@ listen_to_sides(EqlChainMatcher *chain)
 	}
 }
 
+/* The bytes that a side's events take in an attempt. */
+static size_t
+make_room(EqlChainMatcher *chain, EqlBuiltSide *side)
+{
+	size_t event_size = sizeof(EqlValue) * (size_t) side->width;
+
+	if (!side->counted)
+		return side->negated ? 0 : event_size;
+
+	/* Events of which no column is read take no room, however many they are. */
+	side->room = side->width ? EQL_MIN(side->kept, RUN_ROOM - 1) + 1 : INT32_MAX;
+	if (side->room <= side->kept)
+		chain->growing_sources |= EQL_BIT(side->source);
+	return sizeof(EqlRun) + event_size * (size_t) side->room;
+}
+
 static void
 lay_out_attempt(EqlChainMatcher *chain)
 {
@@ -181,13 +202,13 @@ lay_out_attempt(EqlChainMatcher *chain)
 	{
 		side->width = eql_width(chain->runner->layouts[side->source]);
 		side->events = size;
-		if (!side->negated)
-			size += side->counted ? sizeof(EqlRun) : sizeof(EqlValue) * (size_t) side->width;
+		size += make_room(chain, side);
 		side->member = size;
 		if (!chain->strict)
 			size += sizeof(EqlMember);
 	}
 	chain->attempt_size = size;
+	chain->self_contained = chain->strict && !chain->timed && !chain->growing_sources;
 }
 
 void
