@@ -241,6 +241,8 @@ eql_chain_transfer(void *context, void *state, EqlArchive *archive)
 	{
 		EQL_LIST_EACH(EqlAttempt, attempt, link, &held->attempts)
 			transfer_attempt(chain, attempt, archive);
+		for (int source = 0; !chain->strict && source < chain->nsides; source++)
+			eql_mark_index(archive, &held->indexes[source], &chain->sides[source].match.match_key);
 		return;
 	}
 	for (size_t i = 0; i < count; i++)
