@@ -150,6 +150,9 @@ follow_existing_tables(Oid model)
 static void
 check_owner(Oid table)
 {
+	if (get_rel_name(table) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation with OID %u does not exist", table));
 	if (!object_ownercheck(RelationRelationId, table, GetUserId()))
 		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(table));
 }

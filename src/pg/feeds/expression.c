@@ -56,7 +56,11 @@ resolve_name(ParseState *parser, ColumnRef *reference, Node *resolved)
 		if (!column->attisdropped && strcmp(NameStr(column->attname), strVal(last)) == 0)
 			return parameter(i + 1, column->atttypid, column->atttypmod, column->attcollation);
 	}
-	if (length == 2 ? !IsA(last, A_Star) : !names_row(scope, last))
+	if (length == 2 && IsA(last, String))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" does not exist", strVal(last)),
+				parser_errposition(parser, reference->location));
+	if (length == 1 && !names_row(scope, last))
 		return NULL;
 	scope->whole_row = true;
 	return parameter(scope->columns->natts + 1, scope->columns->tdtypeid, -1, InvalidOid);

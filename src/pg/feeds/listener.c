@@ -37,7 +37,7 @@
 #include "pg/shared.h"
 #include "pg/sql.h"
 
-#define IDLE_MS 5000
+#define IDLE_MS 2000
 #define RETRY_MS 1000
 
 typedef struct Notification

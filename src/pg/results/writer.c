@@ -134,21 +134,29 @@ eql_writer_alarm_event(const EqlWriter *writer, const EqlRow *row, EqlDatum *eve
 	return eql_alarm_event(writer->alarm_name, writer->alarm_priority, row, event);
 }
 
+/* When the job that is running is out of time. */
+static TimestampTz deadline = DT_NOEND;
+
 /* It goes off again and again, since a trigger can catch one cancellation. */
 static void
 restart_timeout(void)
 {
-	enable_timeout_every(STATEMENT_TIMEOUT,
-						 TimestampTzPlusMilliseconds(GetCurrentTimestamp(), eql_write_timeout),
-						 Min(eql_write_timeout, 100));
+	deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), eql_write_timeout);
+	enable_timeout_every(STATEMENT_TIMEOUT, deadline, Min(eql_write_timeout, 100));
 }
 
-static void
+/* Returns whether it had gone off, and leaves no cancellation of its own behind. */
+static bool
 stop_timeout(void)
 {
-	disable_timeout(STATEMENT_TIMEOUT, true);
-	if (get_timeout_indicator(STATEMENT_TIMEOUT, true))
+	disable_timeout(STATEMENT_TIMEOUT, false);
+
+	bool expired = GetCurrentTimestamp() >= deadline;
+
+	if (expired)
 		QueryCancelPending = false;
+	deadline = DT_NOEND;
+	return expired;
 }
 
 static void
@@ -168,7 +176,7 @@ run_as_owner(void *argument)
 	error_context_stack = NULL;
 	restart_timeout();
 	job->run(job);
-	stop_timeout();
+	(void) stop_timeout();
 	error_context_stack = callbacks;
 	eql_leave_role(identity);
 }
@@ -192,14 +200,13 @@ guard(Job *job)
 		MemoryContextDelete(memory);
 		return NULL;
 	}
-	stop_timeout();
+	if (stop_timeout() && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		error->message = "it took longer than eql.write_timeout";
 
 	const char *table = job->target ? get_rel_name(job->target->table) : NULL;
 
 	if (table != NULL)
 		error->message = psprintf("could not write to table \"%s\": %s", table, error->message);
-	if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-		error->hint = "Make the table's triggers faster, or raise eql.write_timeout.";
 	return error;
 }
 
@@ -348,7 +355,7 @@ deliver(Job *job)
 		store_output(job, i);
 
 	/* The rest runs no code of the user's, and takes time in proportion to the buffer. */
-	stop_timeout();
+	(void) stop_timeout();
 	job->target = NULL;
 
 	MemoryContext caller = MemoryContextSwitchTo(job->scratch);

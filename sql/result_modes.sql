@@ -1,0 +1,55 @@
+-- mode => 'latest': the current answer, with each changed key written once for each commit.
+SET timezone = 'UTC';
+
+SELECT eql_register('means', $$
+    SELECT tag_id, avg(value), count(*) AS n FROM Point.win:time(1 hour) WHERE unit = 'mean'
+    GROUP BY tag_id $$, mode => 'latest');
+CREATE TABLE writes (tag_id text, xid xid8 DEFAULT pg_current_xact_id());
+CREATE FUNCTION note_write() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO writes VALUES (new.tag_id);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER note_write AFTER INSERT OR UPDATE ON means FOR EACH ROW EXECUTE FUNCTION note_write();
+
+INSERT INTO eql.point (tag_id, value, unit)
+SELECT 'T' || n % 1000, n, 'mean' FROM generate_series(0, 19999) AS n;
+SELECT eql_sync();
+SELECT count(*), min(n), max(n), min(avg), max(avg) FROM means;
+SELECT count(*) = count(DISTINCT (tag_id, xid::text)) AS once_for_each_commit FROM writes;
+
+-- Only the key that changed is written, with a higher seq.
+TRUNCATE writes;
+INSERT INTO eql.point (tag_id, value, unit) VALUES ('T5', 0, 'mean'), ('T5', 0, 'mean');
+SELECT eql_sync();
+SELECT tag_id FROM writes;
+SELECT tag_id, n FROM means ORDER BY seq DESC LIMIT 1;
+
+-- A replacement's answer takes the place of the old one.
+SELECT eql_register('means', $$
+    SELECT tag_id, avg(value), count(*) AS n FROM Point.win:time(1 hour)
+    WHERE unit = 'mean' AND tag_id IN ('T5', 'T6') GROUP BY tag_id $$,
+    mode => 'latest', replace => true);
+SELECT eql_sync();
+SELECT tag_id, n FROM means ORDER BY tag_id;
+
+-- A group that empties leaves the table, and so does one that drops out of the top n.
+SELECT eql_register('live', $$
+    SELECT tag_id, sum(value) FROM Point.win:length(2) WHERE unit = 'live' GROUP BY tag_id $$,
+    mode => 'latest');
+SELECT eql_register('top', $$
+    SELECT tag_id, max(value) FROM Point.win:length(100) WHERE unit = 'live' GROUP BY tag_id
+    ORDER BY max(value) DESC LIMIT 2 $$, mode => 'latest');
+INSERT INTO eql.point (tag_id, value, unit) VALUES ('A', 1, 'live'), ('B', 2, 'live');
+SELECT eql_sync();
+SELECT tag_id, sum FROM live ORDER BY 1;
+INSERT INTO eql.point (tag_id, value, unit) VALUES ('C', 3, 'live');
+SELECT eql_sync();
+SELECT tag_id, sum FROM live ORDER BY 1;
+SELECT tag_id, max FROM top ORDER BY 2 DESC;
+
+-- mode => 'none' makes no table.
+SELECT eql_register('silent', 'SELECT value FROM Point', mode => 'none');
+INSERT INTO eql.point (value) VALUES (1);
+SELECT eql_sync();
+SELECT rows_out, to_regclass('silent') IS NULL AS no_table FROM eql.rules WHERE name = 'silent';
