@@ -258,17 +258,33 @@ eql_row_from_json(const EqlStream *stream, const JsonbValue *object, bool strict
 }
 
 static JsonbValue
+json_number(Numeric number)
+{
+	return (JsonbValue){.type = jbvNumeric, .val.numeric = number};
+}
+
+/* The shortest decimal that reads back as the number. */
+static JsonbValue
 json_float(double number)
 {
-	char *digits = double_to_shortest_decimal(number);
+	char digits[DOUBLE_SHORTEST_DECIMAL_LEN];
+	int64 mantissa = 0;
+	int decimals = 0;
 
+	double_to_shortest_decimal_buf(number, digits);
 	if (!isfinite(number))
-		return eql_json_string(digits);
+		return eql_json_string(pstrdup(digits));
+	if (strchr(digits, 'e') != NULL)
+		return json_number(DatumGetNumeric(DirectFunctionCall3(
+			numeric_in, CStringGetDatum(digits), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1))));
 
-	Datum exact = DirectFunctionCall3(numeric_in, CStringGetDatum(digits),
-									  ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
-
-	return (JsonbValue){.type = jbvNumeric, .val.numeric = DatumGetNumeric(exact)};
+	/* The usual case, several times faster: there are at most 17 significant digits. */
+	for (const char *at = digits + (digits[0] == '-'); *at; at++)
+		if (*at == '.')
+			decimals = (int) strlen(at + 1);
+		else
+			mantissa = mantissa * 10 + (*at - '0');
+	return json_number(int64_div_fast_to_numeric(number < 0 ? -mantissa : mantissa, decimals));
 }
 
 /* With no offset from UTC, in the session's zone. */
@@ -307,7 +323,7 @@ json_of(EqlDatum datum, EqlType type)
 		case EQL_TYPE_BOOL:
 			return (JsonbValue){.type = jbvBool, .val.boolean = datum.value.i != 0};
 		case EQL_TYPE_INT:
-			return (JsonbValue){.type = jbvNumeric, .val.numeric = int64_to_numeric(datum.value.i)};
+			return json_number(int64_to_numeric(datum.value.i));
 		case EQL_TYPE_FLOAT:
 			return json_float(datum.value.f);
 		case EQL_TYPE_TIME:
@@ -343,16 +359,45 @@ push_member(JsonbParseState **state, const char *name, JsonbValue value)
 	pushJsonbValue(state, WJB_VALUE, &value);
 }
 
-Jsonb *
-eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row)
+JsonbValue *
+eql_json_layout(const EqlStream *stream)
 {
 	JsonbParseState *state = NULL;
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (int i = 0; i < stream->ncolumns; i++)
-		push_member(&state, eql_from_utf8(stream->columns[i].name),
-					json_of(row[i], stream->columns[i].type));
-	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+		push_member(&state, eql_from_utf8(stream->columns[i].name), (JsonbValue){.type = jbvNull});
+	return pushJsonbValue(&state, WJB_END_OBJECT, NULL);
+}
+
+/* JsonbValueToJsonb() takes no binary value inside another. */
+static JsonbValue
+unpacked(JsonbValue *binary)
+{
+	JsonbParseState *state = NULL;
+
+	return *pushJsonbValue(&state, WJB_ELEM, binary);
+}
+
+/* Each pair remembers in "order" which column it was made for. */
+Jsonb *
+eql_json_fill(JsonbValue *layout, const EqlStream *stream, const EqlDatum *row)
+{
+	for (int i = 0; i < layout->val.object.nPairs; i++)
+	{
+		JsonbPair *pair = &layout->val.object.pairs[i];
+
+		pair->value = json_of(row[pair->order], stream->columns[pair->order].type);
+		if (pair->value.type == jbvBinary)
+			pair->value = unpacked(&pair->value);
+	}
+	return JsonbValueToJsonb(layout);
+}
+
+Jsonb *
+eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row)
+{
+	return eql_json_fill(eql_json_layout(stream), stream, row);
 }
 
 Jsonb *

@@ -30,6 +30,10 @@ extern void eql_row_from_json(const EqlStream *stream, const JsonbValue *object,
 extern Jsonb *eql_datum_to_jsonb(EqlDatum datum, EqlType type);
 extern Jsonb *eql_row_to_jsonb(const EqlStream *stream, const EqlDatum *row);
 
+/* eql_row_to_jsonb() in two steps, so that the keys are sorted once for many rows. */
+extern JsonbValue *eql_json_layout(const EqlStream *stream);
+extern Jsonb *eql_json_fill(JsonbValue *layout, const EqlStream *stream, const EqlDatum *row);
+
 /* An object for the core itself, whose times are in UTC so that no setting changes it. */
 extern Jsonb *eql_members_to_jsonb(int count, const EqlText *keys, const EqlType *types,
 								   const EqlDatum *values);

@@ -82,17 +82,42 @@ eql_trial_create(EqlHeap *heap, const EqlDefinition *definition, const EqlCompil
 	return trial;
 }
 
+/* A function's result, and what is the same in each row of an output. */
+typedef struct Returned
+{
+	ReturnSetInfo *rows;
+	Datum *names;
+	JsonbValue **layouts;
+} Returned;
+
+static Returned *
+open_result(FunctionCallInfo fcinfo, const EqlPlan *plan)
+{
+	Returned *result = palloc(sizeof(Returned));
+
+	InitMaterializedSRF(fcinfo, 0);
+	result->rows = (ReturnSetInfo *) fcinfo->resultinfo;
+	result->names = palloc(sizeof(Datum) * plan->outputs.count);
+	result->layouts = palloc(sizeof(JsonbValue *) * plan->outputs.count);
+	for (int i = 0; i < plan->outputs.count; i++)
+	{
+		result->names[i] = CStringGetTextDatum(eql_from_utf8(plan->outputs.items[i].name));
+		result->layouts[i] = eql_json_layout(plan->outputs.items[i].row);
+	}
+	return result;
+}
+
 void
 eql_trial_return_row(EqlTrial *trial, const EqlRow *row)
 {
-	const ReturnSetInfo *result = trial->destination;
-	const EqlOutput *output = &trial->compiled->plan->outputs.items[row->output];
-	Datum values[] = {TimestampTzGetDatum(eql_time_to_timestamp(row->at)),
-					  CStringGetTextDatum(eql_from_utf8(output->name)),
-					  JsonbPGetDatum(eql_row_to_jsonb(output->row, row->values))};
+	const Returned *result = trial->destination;
+	const EqlStream *shape = trial->compiled->plan->outputs.items[row->output].row;
+	Datum values[] = {
+		TimestampTzGetDatum(eql_time_to_timestamp(row->at)), result->names[row->output],
+		JsonbPGetDatum(eql_json_fill(result->layouts[row->output], shape, row->values))};
 	bool isnull[lengthof(values)] = {0};
 
-	tuplestore_putvalues(result->setResult, result->setDesc, values, isnull);
+	tuplestore_putvalues(result->rows->setResult, result->rows->setDesc, values, isnull);
 }
 
 EqlTrial *
@@ -102,11 +127,10 @@ eql_trial_of_call(FunctionCallInfo fcinfo)
 		eql_definition_from_arguments(fcinfo, eql_required_text(fcinfo, "rule"));
 	EqlHeap *heap = eql_local_heap();
 	const EqlCompiled *compiled = eql_trial_compile(heap, definition);
+	Returned *result = open_result(fcinfo, compiled->plan);
 
-	InitMaterializedSRF(fcinfo, 0);
 	if (!compiled->is_template)
-		return eql_trial_create(heap, definition, compiled, eql_trial_return_row,
-								fcinfo->resultinfo);
+		return eql_trial_create(heap, definition, compiled, eql_trial_return_row, result);
 	ereport(NOTICE, errmsg("the query does nothing until its parameters have values"),
 			errhint("Pass params => '{\"name\": value, ...}'."));
 	return NULL;
