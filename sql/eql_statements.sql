@@ -111,3 +111,10 @@ SELECT * FROM run($$ SELECT is_in_shift(name) FROM Test $$,
 -- INSERT INTO gives each value its column's type
 SELECT * FROM run($$ INSERT INTO AssetAggregation SELECT count(*) AS value, window_end() - 1 AS ts
 	FROM Point.win:time_batch(10 sec) $$, :'points');
+
+-- JOIN TABLE: every row that fits, or with LEFT a row of NULLs; then the window
+CREATE TABLE limits (note text, tag_id text, high int);
+INSERT INTO limits VALUES (NULL, 'A', 2), ('hard', 'A', 6);
+SELECT * FROM run($$ SELECT p.value, l.high, l IS NULL AS none FROM Point p
+	LEFT JOIN TABLE public."limits" l ON l.tag_id = p.tag_id AND l.high < p.value WHERE p.value > 2 $$, :'points');
+SELECT * FROM run($$ SELECT count(*) FROM Point.win:time_batch(10 sec) JOIN TABLE limits ON high = value $$, :'points');

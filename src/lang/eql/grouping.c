@@ -4,6 +4,8 @@
  */
 #include "lang/eql/grouping.h"
 
+#include <inttypes.h>
+
 /* The selected column that a whole number stands for; NULL if the node is something else. */
 static const EqlExpr *
 find_position(const EqlScope *scope, const EqlNode *node, const EqlResultColumns *selected)
@@ -15,7 +17,7 @@ find_position(const EqlScope *scope, const EqlNode *node, const EqlResultColumns
 
 	if (position < 1 || position > selected->count)
 		eql_fail(scope->heap->host, EQL_ERROR_UNDEFINED_COLUMN, node->offset,
-				 "%s position %s is not in the select list", scope->clause, node->token->text);
+				 "%s position %" PRId64 " is not in the select list", scope->clause, position);
 
 	const EqlExpr *value = selected->items[position - 1].value;
 

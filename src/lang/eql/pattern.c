@@ -93,44 +93,32 @@ repeats(const EqlPattern *pattern)
 	return any;
 }
 
-/* Whether a timer or a "not" is there to end it, should the events that it waits for never come. */
+/* Whether it ends in time even if no event ever comes. A "not" holds nothing up. */
 static bool
 gives_up(const EqlPattern *pattern)
 {
 	bool any = false, all = true;
 
+	if (pattern->kind == EQL_PATTERN_EVENT || pattern->kind == EQL_PATTERN_EVERY)
+		return false;
+	if (pattern->operands.count < 2)
+		return true;
 	EQL_EACH(operand, pattern->operands)
 	{
-		bool ends = gives_up(*operand), negated = (*operand)->kind == EQL_PATTERN_NOT;
+		bool ends = gives_up(*operand);
 
-		/* One "not" can end an "and", and any other one operand can end an "or". */
 		all = all && ends;
-		any = any || (pattern->kind == EQL_PATTERN_AND ? negated : ends && !negated);
+		any = any || (ends && (*operand)->kind != EQL_PATTERN_NOT);
 	}
-	switch (pattern->kind)
-	{
-		case EQL_PATTERN_EVENT:
-		case EQL_PATTERN_EVERY:
-			return false;
-		case EQL_PATTERN_AND:
-		case EQL_PATTERN_OR:
-			return any || all;
-		case EQL_PATTERN_FOLLOWED:
-			return all;
-		default:
-			return true;
-	}
+	return all || (any && pattern->kind == EQL_PATTERN_OR);
 }
 
 /* Whether each match of one operand leaves something behind for the sake of the other. */
 static bool
 piles_up(const EqlPattern *pattern, int repeating, int other)
 {
-	const EqlPattern *waiting = pattern->operands.items[other];
-
-	if (pattern->kind == EQL_PATTERN_FOLLOWED)
-		return other > repeating && !gives_up(waiting);
-	return other != repeating && waiting->kind != EQL_PATTERN_NOT && !gives_up(pattern);
+	return (pattern->kind == EQL_PATTERN_FOLLOWED ? other > repeating : other != repeating) &&
+		   !gives_up(pattern->operands.items[other]);
 }
 
 const EqlPattern *

@@ -111,6 +111,14 @@ explain_order(EqlExplainer *explainer, const EqlQuery *query)
 	}
 }
 
+static const char *
+cause_of_rows(const EqlQuery *query)
+{
+	if (query->matcher == EQL_MATCH_ALARM)
+		return "change";
+	return query->matcher == EQL_MATCH_EVENT ? "event" : "match";
+}
+
 static void
 explain_emission(EqlExplainer *explainer, const EqlQuery *query)
 {
@@ -118,25 +126,22 @@ explain_emission(EqlExplainer *explainer, const EqlQuery *query)
 		[EQL_THROTTLE_FIRST] = "only the first",
 		[EQL_THROTTLE_LAST] = "only the last",
 		[EQL_THROTTLE_ALL] = "held until the end",
-		[EQL_THROTTLE_SNAPSHOT] = "as they stand at the end",
+		[EQL_THROTTLE_SNAPSHOT] = "as of the end",
 	};
 	bool batched = query->window.kind >= EQL_WINDOW_BATCH;
-	bool groups = query->shape == EQL_SHAPE_GROUPS;
+	bool grouped = query->group_by.count > 0;
 
 	eql_begin_step(explainer, "Emit");
-	if (!groups)
-		EQL_SAY(explainer, "a row for each %s",
-				query->matcher == EQL_MATCH_EVENT   ? "event"
-				: query->matcher == EQL_MATCH_ALARM ? "change"
-													: "match");
+	if (query->shape == EQL_SHAPE_EVENTS)
+		EQL_SAY(explainer, "a row for each %s", cause_of_rows(query));
 	else if (batched || query->throttle)
-		EQL_SAY(explainer, "a row for each group");
+		EQL_SAY(explainer, "a row%s", grouped ? " for each group" : "");
 	else if (query->limit && query->order_by.count > 0)
 		EQL_SAY(explainer, "the whole top %" PRId64 " whenever it changes", query->limit);
+	else if (grouped)
+		EQL_SAY(explainer, "a row for each group that gains or loses an event");
 	else
-		EQL_SAY(explainer, "a row %s",
-				query->group_by.count ? "for each group that gains or loses an event"
-									  : "whenever an event arrives or leaves");
+		EQL_SAY(explainer, "a row whenever an event arrives or leaves");
 	EQL_SAY(explainer, "%s", batched ? ", when its batch ends" : "");
 	if (query->throttle)
 	{
@@ -240,25 +245,27 @@ say_held(EqlExplainer *explainer, bool *any, const char *what)
 static void
 explain_memory(EqlExplainer *explainer, const EqlBlock *block, const EqlQuery *query)
 {
-	bool endless = query->window.kind == EQL_WINDOW_NONE && query->matcher != EQL_MATCH_JOIN;
+	const EqlWindow *window = &query->window;
+	bool endless = window->kind == EQL_WINDOW_NONE && query->matcher != EQL_MATCH_JOIN;
+	bool keeps_keys = window->keys.count > 0 && !window->duration && !window->schedule.period;
 
 	eql_begin_step(explainer, "Memory");
 
 	bool any = eql_say_matcher_memory(explainer);
 
 	if (holds_events(query))
-		say_held(explainer, &any,
-				 query->window.keys.count && !query->window.duration &&
-						 !query->window.schedule.period
-					 ? "the events in the window of each key that has been seen"
-					 : "the events in the window");
+	{
+		say_held(explainer, &any, "the events in the window");
+		EQL_SAY(explainer, "%s", keeps_keys ? " of each key that has been seen" : "");
+	}
 	else if (holds_values(query))
 		say_held(explainer, &any,
 				 endless ? "all values so far, which nothing bounds" : "the values in the window");
 	if (query->group_by.count > 0)
-		say_held(explainer, &any,
-				 endless ? "an entry for each group that has been seen"
-						 : "an entry for each group in the window");
+	{
+		say_held(explainer, &any, "an entry for each group");
+		EQL_SAY(explainer, "%s", endless ? " that has been seen" : " in the window");
+	}
 	if (query->throttle == EQL_THROTTLE_ALL)
 		say_held(explainer, &any, "the rows of one period");
 	if (query->lookups.count > 0)
