@@ -127,7 +127,8 @@ eql_shared_forget(EqlDatabase *database)
 	database->oid = database->journal = InvalidOid;
 	database->wanted = 0;
 	database->last = 0;
-	database->lead = 0;
+	for (int i = 0; i < EQL_MAX_WORKERS; i++)
+		database->seats[i].culprit = 0;
 	SpinLockRelease(&database->mutex);
 	LWLockRelease(eql_shared->lock);
 }

@@ -1,4 +1,4 @@
 
 CREATE SCHEMA eql;
-COMMENT ON SCHEMA eql IS 'streams, rules and the journal of the eql extension';
+COMMENT ON SCHEMA eql IS 'The streams, rules and journal of the extension eql.';
 GRANT USAGE ON SCHEMA eql TO PUBLIC;

@@ -4,7 +4,7 @@
 
 CREATE FUNCTION eql.discard_row() RETURNS trigger
 	LANGUAGE c AS 'MODULE_PATHNAME', 'eql_discard_row';
-COMMENT ON FUNCTION eql.discard_row() IS 'keeps rows of another database out of the journal';
+COMMENT ON FUNCTION eql.discard_row() IS 'Internal: keeps other databases'' rows out of the journal.';
 REVOKE ALL ON FUNCTION eql.discard_row() FROM PUBLIC;
 
 DO $$
@@ -12,10 +12,10 @@ DECLARE
 	shelf record;
 BEGIN
 	FOR shelf IN
-		SELECT 'journal_' || n AS name, 'a segment of the journal of events' AS purpose
+		SELECT 'journal_' || n AS name, 'Internal: a segment of the journal.' AS purpose
 		FROM pg_catalog.generate_series(0, 7) AS n
 		UNION ALL
-		SELECT 'store_' || n, 'saved states of rules, and their progress'
+		SELECT 'store_' || n, 'Internal: the saved states and progress of rules.'
 		FROM pg_catalog.generate_series(0, 1) AS n
 	LOOP
 		EXECUTE pg_catalog.format($sql$
@@ -47,23 +47,23 @@ CREATE TABLE eql.activation (
 	since bigint,
 	PRIMARY KEY (database, since)
 );
-COMMENT ON TABLE eql.activation IS 'names the database once its rules have been started';
+COMMENT ON TABLE eql.activation IS 'Internal: names the database once its rules have started.';
 REVOKE ALL ON eql.activation FROM PUBLIC;
 
 CREATE FUNCTION eql.ingest() RETURNS trigger
 	LANGUAGE c AS 'MODULE_PATHNAME', 'eql_ingest';
-COMMENT ON FUNCTION eql.ingest() IS 'makes a row that is inserted into a stream''s view an event';
+COMMENT ON FUNCTION eql.ingest() IS 'Internal: makes a row inserted into a stream''s view an event.';
 
 CREATE FUNCTION eql.retained(stream integer) RETURNS SETOF record
 	LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'eql_retained';
-COMMENT ON FUNCTION eql.retained(integer) IS 'the events of a stream that the journal still holds';
+COMMENT ON FUNCTION eql.retained(integer) IS 'Internal: the retained events of a stream.';
 
 CREATE FUNCTION eql_start() RETURNS void
 	LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION eql_start() IS 'starts the rules of a restored or copied database';
+COMMENT ON FUNCTION eql_start() IS 'Starts the rules of a restored or copied database.';
 REVOKE ALL ON FUNCTION eql_start() FROM PUBLIC;
 
 CREATE FUNCTION eql_sync(timeout interval DEFAULT '30 s') RETURNS void
 	LANGUAGE c STRICT AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION eql_sync(interval) IS
-	'waits until the results of all events committed so far are committed';
+	'Waits until the results of all events committed so far are committed.';

@@ -167,4 +167,34 @@ is($node->sql('SELECT count(*) FROM theirs'), 0, 'before it has shown anything')
 $node->sql(q{SELECT eql_unregister('theirs')});
 is($node->synced('SELECT count(*) FROM eql.rule_catalog WHERE ended'), 0, 'a failed rule can be unregistered');
 
+$node->configure('eql.enabled' => 'off');
+$node->eventually('count(pid) = 0 FROM eql.workers');
+$node->sql('UPDATE eql.store_0 SET subject = subject + 1 WHERE key1 = 2; UPDATE eql.store_1 SET subject = subject + 1 WHERE key1 = 2');
+my $offset = -s $node->logfile;
+$node->configure('eql.enabled' => 'on');
+ok($node->wait_for_log(qr/record of how far the eql rules have run is damaged/, $offset), 'damaged progress is not trusted');
+$node->configure('eql.enabled' => 'off');
+$node->sql('TRUNCATE eql.activation, eql.store_0, eql.store_1; ALTER SYSTEM RESET eql.enabled');
+$node->restart;
+$node->sql('SELECT eql_start()');
+$node->points('A', 4000);
+is(taken('greedy'), '4000', 'the rules can be started over');
+
+# Each takes the locks of a table and its indexes, and the server has room for about a thousand.
+$node->sql("ALTER SYSTEM SET max_locks_per_transaction = 16");
+$node->restart;
+$node->sql(<<'SQL');
+DO $$
+BEGIN
+	FOR i IN 1..1200 LOOP
+		PERFORM eql_register('many_' || i, 'SELECT value FROM Test');
+		COMMIT;
+	END LOOP;
+END
+$$;
+INSERT INTO eql.test (value) VALUES (1);
+SQL
+is($node->synced(q{SELECT sum(rows_out) FROM eql.rules WHERE name ~ 'many'}), 1200, 'many rules may emit at once');
+unlike(PostgreSQL::Test::Utils::slurp_file($node->logfile), qr/out of shared memory/, 'without running out of locks');
+
 done_testing();

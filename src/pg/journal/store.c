@@ -192,13 +192,13 @@ delivered_by(List *progress, const EqlHead *head)
 	if (newest == NULL)
 		return delivered;
 	memcpy(&delivered, newest->bytes.bytes, sizeof(delivered));
-	for (size_t at = sizeof(delivered); at < newest->bytes.length; at += sizeof(EqlLaggard))
+	for (size_t at = sizeof(delivered); at < newest->bytes.length; at += sizeof(EqlOutlier))
 	{
-		EqlLaggard laggard;
+		EqlOutlier outlier;
 
-		memcpy(&laggard, newest->bytes.bytes + at, sizeof(laggard));
-		if (laggard.lineage == head->lineage)
-			return laggard.delivered;
+		memcpy(&outlier, newest->bytes.bytes + at, sizeof(outlier));
+		if (outlier.lineage == head->lineage)
+			return outlier.delivered;
 	}
 	return delivered;
 }
@@ -292,10 +292,10 @@ eql_store_put_head(EqlDatabase *database, const EqlHead *head, EqlText note)
 
 void
 eql_store_put_progress(EqlDatabase *database, int32 seat, EqlPosition delivered,
-					   const EqlLaggard *laggards, int nlaggards)
+					   const EqlOutlier *outliers, int noutliers)
 {
 	put_checked(database, PROGRESS, seat, (EqlText){(const char *) &delivered, sizeof(delivered)},
-				(EqlText){(const char *) laggards, sizeof(EqlLaggard) * nlaggards});
+				(EqlText){(const char *) outliers, sizeof(EqlOutlier) * noutliers});
 }
 
 typedef struct Saving

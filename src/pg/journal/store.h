@@ -53,12 +53,12 @@ typedef struct EqlSaved
 	EqlPosition delivered;
 } EqlSaved;
 
-/* A rule that has not delivered as far as the others of its worker. */
-typedef struct EqlLaggard
+/* A rule that has not delivered up to the same position as most of its worker's. */
+typedef struct EqlOutlier
 {
 	int64 lineage;
 	EqlPosition delivered;
-} EqlLaggard;
+} EqlOutlier;
 
 /*
  * A seat is one worker of so many, and runs the rules whose team leaves its number as the
@@ -94,7 +94,7 @@ extern EqlTime eql_store_newest(void);
 /* A transaction that puts a head must put a progress record after it. */
 extern void eql_store_put_head(EqlDatabase *database, const EqlHead *head, EqlText note);
 extern void eql_store_put_progress(EqlDatabase *database, int32 seat, EqlPosition delivered,
-								   const EqlLaggard *laggards, int nlaggards);
+								   const EqlOutlier *outliers, int noutliers);
 
 /* Returns the state's number. Loading fails as eql_rule_load() does. */
 extern int64 eql_store_save(EqlDatabase *database, EqlRule *rule);

@@ -180,6 +180,7 @@ eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 	runner->events_base =
 		runner->head.events_in - (int64) eql_rule_stats(runner->program.rule).events_in;
 	runner->must_save = true;
+	eql_worker.lockers += runner->program.definition->mode == EQL_MODE_LATEST;
 
 	const ErrorData *error =
 		eql_writer_begin(runner->program.writer, runner->program.rule, predecessor != NULL);

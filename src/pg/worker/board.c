@@ -34,8 +34,8 @@ draw(EqlBuffer *buffer)
 
 	buffer->count = 0;
 	*(EqlBoard *) eql_buffer_extend(heap, buffer,
-									sizeof(EqlBoard) + sizeof(EqlBoardRule) * nrules) =
-		(EqlBoard){nrules, eql_worker.streams.count};
+									sizeof(EqlBoard) + sizeof(EqlBoardRule) * nrules) = (EqlBoard){
+		nrules, eql_worker.streams.count, (int64) eql_engine_shared_bytes(eql_worker.engine)};
 	eql_buffer_append(heap, buffer,
 					  (EqlText){(const char *) eql_worker.streams.items,
 								sizeof(EqlStreamStatus) * eql_worker.streams.count});

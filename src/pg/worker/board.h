@@ -38,6 +38,7 @@ typedef struct EqlBoard
 {
 	int nrules;
 	int nstreams;
+	int64 shared_bytes; /* of the strings and indexes that the rules share */
 	EqlBoardRule rules[FLEXIBLE_ARRAY_MEMBER];
 } EqlBoard;
 

@@ -54,6 +54,9 @@ eql_report_failure(int32 version, EqlFailure failure, const char *message)
 	const EqlDefinition *definition = eql_definition_by_id(version);
 	const char *name = definition ? definition->name : "?";
 
+	/* It is no news that a version which has ended finds its table gone or changed. */
+	if (definition && definition->ended)
+		return;
 	ereport(WARNING, errmsg("eql rule \"%s\" failed: %s", name, message),
 			errhint("%s", hints[failure]));
 

@@ -88,9 +88,7 @@ eql_runner_fail(EqlRunner *runner, EqlFailure failure, const char *message)
 			pfree(runner->error);
 		runner->error = MemoryContextStrdup(TopMemoryContext, message);
 	}
-	eql_program_free(&runner->program);
-	runner->in_pass = runner->warming = runner->must_save = runner->save_due = false;
-	runner->paused = runner->head.paused;
+	eql_runner_unload(runner);
 	runner->skip_to = (EqlPosition){0};
 	runner->to_review = true;
 	runner->head.failure = failure;
@@ -98,10 +96,18 @@ eql_runner_fail(EqlRunner *runner, EqlFailure failure, const char *message)
 	schedule_retry(runner);
 	if (is_new || !can_be_repaired(runner))
 		eql_runner_touch(runner);
-
-	/* It is no news that the table of a rule that has been unregistered is gone. */
-	if (is_new && look_ahead(runner).stop == NULL)
+	if (is_new)
 		eql_report_failure(runner->head.version, failure, runner->error);
+}
+
+/* Whether the rule has been given another owner or other tables since it was loaded. */
+static bool
+is_outdated(const EqlRunner *runner)
+{
+	const EqlDefinition *loaded = runner->program.definition;
+	const EqlDefinition *stored = eql_definition_by_id(loaded->id);
+
+	return stored && (stored->owner != loaded->owner || !equal(stored->results, loaded->results));
 }
 
 void
@@ -110,7 +116,10 @@ eql_runner_fail_with(EqlRunner *runner, const ErrorData *error)
 	bool busy = error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
 				error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED;
 
-	eql_runner_fail(runner, busy ? EQL_FAILURE_BUSY : EQL_FAILURE_OUTSIDE, error->message);
+	if (is_outdated(runner))
+		eql_runner_unload(runner);
+	else
+		eql_runner_fail(runner, busy ? EQL_FAILURE_BUSY : EQL_FAILURE_OUTSIDE, error->message);
 }
 
 void
@@ -120,7 +129,6 @@ eql_runner_recover(EqlRunner *runner)
 	runner->error = NULL;
 	runner->head.failure = EQL_FAILURE_NONE;
 	runner->retry_delay = 0;
-	runner->excused = false;
 	eql_runner_touch(runner);
 	eql_report_recovery(runner->program.definition);
 }
@@ -196,9 +204,9 @@ review(EqlRunner *runner)
 	Outlook outlook = look_ahead(runner);
 
 	runner->to_review = false;
-	runner->excused = outlook.paused;
 	if (runner->head.failure == EQL_FAILURE_NONE)
 		return;
+	runner->excused = outlook.paused;
 	if (is_out_of_reach(runner, outlook.stop))
 		eql_runner_end(runner, eql_position_after(outlook.stop->at));
 	else if (outlook.skip)
@@ -228,8 +236,7 @@ attend(EqlRunner *runner, EqlTime now)
 	{
 		eql_worker.instant = runner->delivered.stamp;
 		eql_runner_load(runner);
-		if (eql_is_loaded(runner) && runner->must_save && eql_runner_deliver(runner))
-			eql_runner_save(runner);
+		eql_runner_conclude(runner);
 	}
 	if (has_replayed_for_skip(runner))
 		finish_skipping(runner);

@@ -234,6 +234,7 @@ run_round(EqlTime started)
 	static bool caught_up;
 	static int holds;
 	EqlTime sync_target = EQL_SHARED_GET(eql_worker.database, sync_target);
+	uint64 calls = EQL_SHARED_GET(eql_worker.database, wanted);
 	bool for_sync = sync_target > my_seat()->standing.heard;
 
 	eql_worker.horizon = eql_clock_horizon(eql_worker.database);
@@ -252,7 +253,10 @@ run_round(EqlTime started)
 
 	/* A hold passes along a chain one rule a round, and perhaps from worker to worker. */
 	if (survey.waits || survey.holds != holds)
+	{
 		eql_wake_workers(eql_worker.database);
+		calls++;
+	}
 	more |= survey.holds != holds;
 	holds = survey.holds;
 
@@ -265,6 +269,10 @@ run_round(EqlTime started)
 		eql_save_some();
 	if (more || eql_worker.saves_due || eql_worker.news)
 		return 0;
+
+	/* Waiting for a lock may have used the latch up, and our own events do not set it. */
+	if (EQL_SHARED_GET(eql_worker.database, wanted) != calls)
+		SetLatch(MyLatch);
 	return Min(upkeep_at, next_round_at(&survey, started));
 }
 
@@ -455,7 +463,8 @@ eql_worker_main(Datum argument)
 	/* Until we are at work, so that the launcher slows down if even connecting fails. */
 	if (my_seat()->error[0] == '\0')
 		eql_culprit_note(&(ErrorData){.message = "worker has not finished starting"});
-	BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(argument), InvalidOid, 0);
+	BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(argument), InvalidOid,
+											  BGWORKER_BYPASS_ALLOWCONN);
 	override_settings();
 	PG_TRY();
 	{

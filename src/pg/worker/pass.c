@@ -223,29 +223,19 @@ replace_rule(EqlRunner *runner, EqlPosition record, EqlControl control)
 	eql_program_free(&old);
 }
 
-/* The old version's rows go first. If they cannot, it must come to this record again. */
-static bool
-deliver_before(EqlRunner *runner, EqlPosition record)
-{
-	runner->position = record;
-	if (!eql_runner_deliver(runner))
-		return false;
-	runner->position = runner->delivered = eql_position_after(record);
-	return true;
-}
-
+/* A version that ends delivers its rows first. If it cannot, it must come to the record again. */
 static void
 control_rule(Pass *pass, EqlRunner *runner, const EqlEntry *entry, EqlControl control)
 {
 	leave(pass, runner, pass->cursor.stamp);
 	if (entry->kind == EQL_ENTRY_STOP)
 	{
-		if (deliver_before(runner, entry->at))
+		if (eql_runner_deliver(runner))
 			eql_runner_end(runner, pass->cursor);
 	}
 	else if (control.version > runner->head.version)
 	{
-		if (deliver_before(runner, entry->at))
+		if (eql_runner_deliver(runner))
 			replace_rule(runner, entry->at, control);
 	}
 	else if (entry->kind != EQL_ENTRY_START || eql_position_equal(entry->at, runner->head.origin))
@@ -348,7 +338,6 @@ eql_pass_run(EqlPosition from, EqlTime deadline)
 		if ((*member)->in_pass)
 			leave(&pass, *member, due);
 	EQL_EACH(member, members)
-		if (eql_is_loaded(*member) && eql_runner_deliver(*member) && (*member)->must_save)
-			eql_runner_save(*member);
+		eql_runner_conclude(*member);
 	eql_runners_commit(false);
 }

@@ -21,6 +21,9 @@
 #define SAVE_SLACK_PER_RULE ((int64) 32 * 1024)
 #define ROW_WEIGHT 16
 
+/* The server has room for only so many locks. */
+#define RULES_PER_TRANSACTION 200
+
 static bool has_rows;  /* this transaction has written some */
 static bool has_heads; /* ... or changed a head */
 
@@ -152,6 +155,16 @@ eql_program_free(EqlProgram *program)
 	*program = (EqlProgram){0};
 }
 
+void
+eql_runner_unload(EqlRunner *runner)
+{
+	eql_program_free(&runner->program);
+	runner->in_pass = runner->warming = false;
+	runner->must_save = runner->must_reload = runner->save_due = false;
+	runner->paused = runner->head.paused;
+	runner->retry_at = 0;
+}
+
 static void
 compile(void *argument)
 {
@@ -261,6 +274,8 @@ is_repaired(EqlRunner *runner)
 	if (runner->head.failure == EQL_FAILURE_NONE || runner->skip_to.stamp != 0)
 		return true;
 
+	eql_worker.lockers++;
+
 	const ErrorData *error = eql_writer_probe(runner->program.writer);
 
 	if (error)
@@ -272,8 +287,7 @@ void
 eql_runner_load(EqlRunner *runner)
 {
 	runner->position = runner->head.position;
-	runner->paused = runner->head.paused;
-	runner->must_reload = false;
+	runner->excused = false;
 	runner->unsaved = 0;
 	runner->due = 0;
 	if (runner->head.state == 0)
@@ -350,10 +364,7 @@ eql_runner_save(EqlRunner *runner)
 				(int64) eql_rule_stats(runner->program.rule).bytes);
 	eql_worker.current = NULL;
 	if (runner->must_reload)
-	{
-		eql_program_free(&runner->program);
-		runner->retry_at = 0;
-	}
+		eql_runner_unload(runner);
 }
 
 static bool
@@ -362,6 +373,7 @@ write_rows(EqlRunner *runner)
 	if (!eql_runner_check_privileges(runner))
 		return false;
 	eql_worker.current = runner;
+	eql_worker.lockers++;
 
 	const ErrorData *error = eql_writer_flush(runner->program.writer);
 
@@ -409,6 +421,30 @@ eql_runner_deliver(EqlRunner *runner)
 	return true;
 }
 
+void
+eql_runner_conclude(EqlRunner *runner)
+{
+	if (eql_is_loaded(runner) && eql_runner_deliver(runner) && runner->must_save)
+		eql_runner_save(runner);
+	eql_runners_breathe();
+}
+
+/* The position that more than half of the rules have delivered up to, if there is one. */
+static EqlPosition
+usual_position(void)
+{
+	EqlPosition usual = {0};
+	int lead = 0;
+
+	EQL_EACH_RUNNER(runner)
+	{
+		if (lead == 0)
+			usual = runner->delivered;
+		lead += eql_position_equal(usual, runner->delivered) ? 1 : -1;
+	}
+	return usual;
+}
+
 static void
 put_head(EqlRunner *runner)
 {
@@ -425,26 +461,22 @@ put_head(EqlRunner *runner)
 static EqlTime
 record_progress(void)
 {
-	EqlLaggard *laggards = palloc(sizeof(EqlLaggard) * eql_worker.runners.count);
-	int nlaggards = 0;
-	EqlPosition front = {0};
+	EqlOutlier *outliers = palloc(sizeof(EqlOutlier) * eql_worker.runners.count);
+	int noutliers = 0;
+	EqlPosition usual = usual_position();
 	EqlTime needed = EQL_NEVER;
 
 	EQL_EACH_RUNNER(runner)
 	{
 		if (runner->head_changed)
 			put_head(runner);
-		front = eql_position_max(front, runner->delivered);
-	}
-	EQL_EACH_RUNNER(runner)
-	{
 		if (runner->head.ended)
 			continue;
-		if (eql_position_before(runner->delivered, front))
-			laggards[nlaggards++] = (EqlLaggard){runner->head.lineage, runner->delivered};
+		if (!eql_position_equal(runner->delivered, usual))
+			outliers[noutliers++] = (EqlOutlier){runner->head.lineage, runner->delivered};
 		needed = Min(needed, runner->head.position.stamp);
 	}
-	eql_store_put_progress(eql_worker.database, eql_worker.seat, front, laggards, nlaggards);
+	eql_store_put_progress(eql_worker.database, eql_worker.seat, usual, outliers, noutliers);
 	eql_worker.unrecorded = false;
 	return needed;
 }
@@ -458,9 +490,19 @@ eql_runners_commit(bool record)
 
 	eql_worker.news |= has_heads;
 	has_rows = has_heads = false;
+	eql_worker.lockers = 0;
 	eql_work_commit(announce);
 	if (needed != 0)
 		EQL_SHARED_SET(eql_worker.database, seats[eql_worker.number].needed, needed);
 	if (announce)
 		eql_announce();
+}
+
+void
+eql_runners_breathe(void)
+{
+	if (eql_worker.lockers < RULES_PER_TRANSACTION)
+		return;
+	eql_runners_commit(false);
+	eql_work_begin("writing rows");
 }

@@ -113,10 +113,8 @@ saved_rules(List *heads, int worker)
 }
 
 static List *
-rules_of(int worker)
+rules_of(int worker, const EqlBoard *board)
 {
-	const EqlBoard *board = read_board(worker);
-
 	return board ? live_rules(board) : saved_rules(read_heads(), worker);
 }
 
@@ -126,7 +124,7 @@ eql_rule_statuses(void)
 	List *list = NIL;
 
 	for (int worker = 0; worker < eql_workers; worker++)
-		list = list_concat(list, rules_of(worker));
+		list = list_concat(list, rules_of(worker, read_board(worker)));
 	return list;
 }
 
@@ -174,9 +172,12 @@ eql_worker_statuses(void)
 	{
 		EqlWorkerStatus status = {worker,
 								  database ? EQL_SHARED_GET(database, seats[worker].pid) : 0};
-		List *rules = rules_of(worker);
+		const EqlBoard *board = read_board(worker);
+		List *rules = rules_of(worker, board);
 		ListCell *cell;
 
+		if (board)
+			status.bytes = board->shared_bytes + board->rules[0].bytes;
 		foreach(cell, rules)
 		{
 			const EqlRuleStatus *rule = lfirst(cell);

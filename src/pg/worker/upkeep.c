@@ -45,6 +45,7 @@ expire_rows(EqlRunner *runner, EqlTime now)
 	if (retain == 0 || runner->error || now < runner->expire_at)
 		return;
 	runner->expire_at = now + Min(retain / 10, EQL_MINUTE);
+	eql_worker.lockers++;
 
 	const ErrorData *error =
 		eql_writer_expire(runner->program.writer, eql_rule_stats(runner->program.rule).clock);
@@ -99,6 +100,7 @@ tend_rules(bool for_sync)
 			expire_rows(runner, now);
 		if (!runner->head.ended && !for_sync)
 			release_journal(runner, save_before, skip_before);
+		eql_runners_breathe();
 	}
 	eql_runners_commit(eql_worker.unrecorded && !for_sync);
 }

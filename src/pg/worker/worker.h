@@ -93,6 +93,7 @@ typedef struct EqlWorker
 	EqlTime instant;    /* no row that the engine emits now is from before this */
 	EqlRunner *current; /* whose tables or state are being worked on */
 	int faults;         /* runners that have one */
+	int lockers;        /* runners whose tables this transaction has locked */
 	uint64 grants;      /* counts changes that may have taken a privilege away */
 	bool unrecorded;    /* entries have been taken since the last progress record */
 	bool saves_due;
@@ -169,6 +170,9 @@ extern bool eql_runner_build(EqlRunner *runner);
 extern void eql_runner_load(EqlRunner *runner);
 extern void eql_program_free(EqlProgram *program);
 
+/* All that it has done since it last delivered will be done again, once it is loaded. */
+extern void eql_runner_unload(EqlRunner *runner);
+
 /* Makes it begin a version when it is next loaded, from where it has delivered. */
 extern void eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin);
 extern void eql_runner_end(EqlRunner *runner, EqlPosition at);
@@ -179,8 +183,14 @@ extern bool eql_runner_check_privileges(EqlRunner *runner);
 extern void eql_runner_save(EqlRunner *runner);
 extern int64 eql_runner_events(const EqlRunner *runner);
 
+/* After its work in a transaction: delivers, saves if it must, and may commit and begin another. */
+extern void eql_runner_conclude(EqlRunner *runner);
+
 /* Ends the transaction, with the heads that have changed and, if need be, a progress record. */
 extern void eql_runners_commit(bool record);
+
+/* Goes on in a new transaction, if this one holds many locks. */
+extern void eql_runners_breathe(void);
 
 /* begin.c. Both may fail the runner, which must not be in a pass. */
 
@@ -192,7 +202,7 @@ extern void eql_runner_refresh(EqlRunner *runner, EqlPosition record, EqlControl
 
 /* failure.c */
 
-/* Unloads it: all that it has done since it last delivered will be done again. */
+/* Both unload it. The second is for an error in checking its privileges or writing its rows. */
 extern void eql_runner_fail(EqlRunner *runner, EqlFailure failure, const char *message);
 extern void eql_runner_fail_with(EqlRunner *runner, const ErrorData *error);
 extern void eql_runner_recover(EqlRunner *runner);
