@@ -62,7 +62,7 @@ holds_events(const EqlSearcher *searcher, const State *state, bool timed)
 		const EqlSearchRole *role = &searcher->roles[source];
 
 		if (!role->latest_only && (!timed || role->shelf.duration != 0) &&
-			eql_shelf_state(&role->shelf, state)->events.first)
+			eql_shelf_state(&role->shelf, state)->rows.count > 0)
 			return true;
 	}
 	return false;
@@ -168,10 +168,10 @@ dequeue(EqlSearcher *searcher, State *state)
 			continue;
 
 		EqlShelfState *coming = eql_shelf_state(&role->coming, state);
-		EqlShelved *oldest = eql_shelf_oldest(coming);
+		EqlShelved *oldest = eql_shelf_oldest(&role->coming, coming);
 
 		if (oldest && oldest->arrival.serial == queued->arrival.serial)
-			eql_shelf_drop(&role->coming, coming, oldest);
+			eql_shelf_drop_oldest(&role->coming, coming);
 	}
 	return queued;
 }
@@ -296,7 +296,7 @@ transfer(void *context, void *part, EqlArchive *archive)
 		if (!role->latest_only)
 			eql_shelf_transfer(&role->shelf, eql_shelf_state(&role->shelf, state),
 							   state->serial - (int64_t) nqueued, archive);
-		if (role->looks_ahead && archive->mode == EQL_ARCHIVE_MARK)
+		if (role->looks_ahead)
 			eql_shelf_mark_keys(&role->coming, eql_shelf_state(&role->coming, state), archive);
 	}
 }

@@ -29,7 +29,7 @@ typedef struct Level
 	uint64_t bound;
 	uint64_t newest_name; /* the one that was bound last */
 	uint64_t sharing;     /* the bound names that have the same event as that */
-	uint64_t keyed;       /* the names whose cursors run along a list of one key */
+	uint64_t keyed;       /* the names whose cursors run along the chain of one key */
 	const EqlShelved **cursors;
 } Level;
 
@@ -126,43 +126,36 @@ blocks(EqlSearcher *searcher, const EqlSearchRole *role, const Gap *gap, const E
 	return eql_holds(role->condition.code, frame);
 }
 
-/* The serial of an event that blocks the bound names, or 0. */
+/* The serial of an event on the shelf that blocks the bound names, or 0. */
 static int64_t
-find_blocker(EqlSearcher *searcher, const EqlSearchRole *role, const EqlSearchRange *range)
+scan_blockers(EqlSearcher *searcher, const EqlSearchRole *role, const EqlShelf *shelf,
+			  const EqlValue *key, const Gap *gap)
 {
-	EqlRule *rule = searcher->runner->rule;
-	bool keyed = role->probe.count > 0;
-	const EqlValue *key = keyed ? eql_tuple_run(&role->probe, &searcher->runner->frame) : NULL;
-	Gap gap = gap_of(searcher, range);
+	const EqlShelfState *state = eql_shelf_state(shelf, searcher->state);
 
-	if (role->looks_ahead)
+	for (const EqlShelved *event = eql_shelf_newest(shelf, state, key);
+		 event && event->arrival.serial > gap->after.serial &&
+		 event->arrival.time > gap->after.time;
+		 event = eql_shelf_older(shelf, state, event, key != NULL))
 	{
-		const EqlShelfState *coming = eql_shelf_state(&role->coming, searcher->state);
-
-		for (const EqlShelved *event =
-				 eql_shelved_at(eql_shelf_list(&role->coming, coming, key).first, keyed);
-			 event && event->arrival.time < gap.before.time;
-			 event = eql_shelved_newer(event, keyed))
-		{
-			eql_work(rule);
-			if (blocks(searcher, role, &gap, event))
-				return event->arrival.serial;
-		}
-	}
-
-	const EqlShelfState *held = eql_shelf_state(&role->shelf, searcher->state);
-
-	for (const EqlShelved *event =
-			 eql_shelved_at(eql_shelf_list(&role->shelf, held, key).last, keyed);
-		 event && event->arrival.serial > gap.after.serial && event->arrival.time > gap.after.time;
-		 event = eql_shelved_older(event, keyed))
-	{
-		eql_work(rule);
-		if (event->arrival.serial < gap.before.serial && event->arrival.time < gap.before.time &&
-			blocks(searcher, role, &gap, event))
+		eql_work(searcher->runner->rule);
+		if (event->arrival.serial < gap->before.serial && event->arrival.time < gap->before.time &&
+			!eql_shelf_hides(shelf, event) && blocks(searcher, role, gap, event))
 			return event->arrival.serial;
 	}
 	return 0;
+}
+
+static int64_t
+find_blocker(EqlSearcher *searcher, const EqlSearchRole *role, const EqlSearchRange *range)
+{
+	EqlFrame *frame = &searcher->runner->frame;
+	const EqlValue *key = role->probe.count > 0 ? eql_tuple_run(&role->probe, frame) : NULL;
+	Gap gap = gap_of(searcher, range);
+	int64_t serial =
+		role->looks_ahead ? scan_blockers(searcher, role, &role->coming, key, &gap) : 0;
+
+	return serial ? serial : scan_blockers(searcher, role, &role->shelf, key, &gap);
 }
 
 static Verdict
@@ -222,14 +215,17 @@ EQL_INLINE const EqlShelved *
 settle(EqlSearcher *searcher, const Level *level, int name, int64_t limit, uint64_t news)
 {
 	uint64_t own = EQL_BIT(name);
+	const EqlShelf *shelf = &searcher->roles[name].shelf;
+	const EqlShelfState *state = eql_shelf_state(shelf, searcher->state);
 	const EqlShelved *event = level->cursors[name];
 
 	if (searcher->roles[name].later & level->sharing)
 		limit = EQL_MIN(limit, step_of(searcher->path[level->depth - 1], 0));
-	for (; event; event = eql_shelved_older(event, level->keyed & own), news = own)
+	for (; event; event = eql_shelf_older(shelf, state, event, level->keyed & own), news = own)
 	{
 		eql_work(searcher->runner->rule);
-		if (step_of(event->arrival.serial, (uint64_t) name) >= limit)
+		if (step_of(event->arrival.serial, (uint64_t) name) >= limit ||
+			eql_shelf_hides(shelf, event))
 			continue;
 
 		Verdict verdict =
@@ -265,7 +261,7 @@ open_cursors(EqlSearcher *searcher, Level *level, const EqlShelved *const *inher
 		const EqlValue *key = keyed ? eql_tuple_run(&role->probe, &searcher->runner->frame) : NULL;
 		const EqlShelfState *state = eql_shelf_state(&role->shelf, searcher->state);
 
-		level->cursors[name] = eql_shelved_at(eql_shelf_list(&role->shelf, state, key).last, keyed);
+		level->cursors[name] = eql_shelf_newest(&role->shelf, state, key);
 		level->keyed |= keyed ? EQL_BIT(name) : 0;
 		fresh |= EQL_BIT(name);
 	}
@@ -422,11 +418,12 @@ eql_search_all(EqlSearcher *searcher, EqlFound found)
 		EQL_EACH_BIT(name, last_names(searcher, *form))
 		{
 			const EqlShelf *shelf = &searcher->roles[name].shelf;
-			const EqlLink *newest = eql_shelf_state(shelf, searcher->state)->events.last;
+			const EqlShelfState *state = eql_shelf_state(shelf, searcher->state);
 
-			for (const EqlShelved *event = eql_shelved_at(newest, false); event;
-				 event = eql_shelved_older(event, false))
-				search_from(searcher, (int) name, event->values, event->arrival);
+			for (const EqlShelved *event = eql_shelf_newest(shelf, state, NULL); event;
+				 event = eql_shelf_older(shelf, state, event, false))
+				if (!eql_shelf_hides(shelf, event))
+					search_from(searcher, (int) name, event->values, event->arrival);
 		}
 	}
 }
