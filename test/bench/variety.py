@@ -56,9 +56,10 @@ def through_worker(server: Server, rule: Rule) -> list[float]:
     """The workers' processor time: on one big transaction, and then on a transaction for each event."""
     options = rule.alarm or f"mode => '{rule.mode}'"
     server.register("tried", rule.rule, f"{EVENT_CLOCK}, {options}", "eql_alarm" if rule.alarm else "eql_register")
-    insert = "INSERT INTO {} ({})".format(*STREAMS[rule.stream])
+    table, columns = STREAMS[rule.stream]
+    insert = f"INSERT INTO {table} ({columns})"
     singly = f"""DO $$ DECLARE e record; BEGIN FOR e IN {rule.events(EVENTS, SINGLE_EVENTS)}
-                 LOOP {insert} SELECT e.*; COMMIT; END LOOP; END $$"""
+                 LOOP {insert} VALUES (e.{columns.replace(", ", ", e.")}); COMMIT; END LOOP; END $$"""
     costs = [worker_cost(server, f"{insert} {rule.events(0, EVENTS)}", EVENTS),
              worker_cost(server, singly, SINGLE_EVENTS)]
     server.run("SELECT eql_unregister('tried', drop_results => true)")
