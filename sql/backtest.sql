@@ -66,7 +66,12 @@ SELECT eql_backtest(:'rule', '{"Point": "DELETE FROM history RETURNING *"}');
 SELECT eql_backtest(:'rule', '{"Point": ""}');
 SELECT eql_backtest(:'rule', '{"Point": "TABLE histroy"}');
 
+-- A long one shows its progress.
+SELECT count(*) FROM eql_backtest(:'rule', $${"Point":
+    "SELECT i AS ts FROM generate_series(1, 1500) AS i WHERE pg_sleep(5 * (i = 9)::int) IS NOT NULL"}$$);
+
 -- Ten times the history takes no more memory. The source's last row takes the measure.
+SET client_min_messages = warning;
 CREATE FUNCTION memory_after(events int) RETURNS numeric LANGUAGE sql AS $$
     SELECT (data->>'value')::numeric FROM eql_backtest(
         'SELECT value, count(*) FROM Point.win:time(1 min) HAVING value > 0',

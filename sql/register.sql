@@ -38,6 +38,7 @@ SELECT eql_register('r', :'rule', lateness => '-1 s');
 SELECT eql_register('r', :'rule', idle => '100000 years');
 SELECT eql_alarm('r', :'rule', mode => 'latest');
 SELECT eql_pause('nobody');
+SELECT eql_pause('Hot');
 BEGIN READ ONLY;
 SELECT eql_register('r', :'rule');
 ROLLBACK;

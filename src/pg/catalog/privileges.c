@@ -45,14 +45,24 @@ eql_check_owner(Oid owner, const char *kind, const char *name)
 				errmsg("must be owner of %s \"%s\"", kind, name));
 }
 
+static EQL_NORETURN void
+refuse_unknown_rule(const char *name)
+{
+	EqlRows alike = EQL_SQL("SELECT name FROM eql.rule_catalog WHERE NOT ended"
+							" AND lower(name) = lower($1) AND pg_has_role($2, owner, 'USAGE')",
+							eql_arg_text(name), eql_arg_oid(GetUserId()));
+
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("rule \"%s\" does not exist", name),
+			alike.count > 0 ? errhint("Perhaps you meant \"%s\".", eql_get_text(&alike, 0, 0)) : 0);
+}
+
 EqlDefinition *
 eql_own_definition(const char *name)
 {
 	EqlDefinition *definition = eql_definition_by_name(name, true);
 
 	if (definition == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("rule \"%s\" does not exist", name));
+		refuse_unknown_rule(name);
 	eql_check_owner(definition->owner, "rule", name);
 	return definition;
 }

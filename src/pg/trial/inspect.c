@@ -52,7 +52,10 @@ has_column(const EqlStream *stream, const char *name)
 	return eql_column_named(stream, name, strlen(name)) >= 0;
 }
 
-/* A column for each of the event's keys, and then those of Point that it leaves out. */
+/*
+ * A column for each of the event's keys, and then those of Point that it leaves out. It borrows the
+ * id of a stream that no function reads.
+ */
 static const EqlStream *
 stream_for(const JsonbValue *event)
 {
@@ -64,7 +67,7 @@ stream_for(const JsonbValue *event)
 	if (most > EQL_MAX_COLUMNS)
 		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
 				errmsg("the event has more than %d keys", EQL_MAX_COLUMNS - point->ncolumns));
-	*stream = (EqlStream){.id = EQL_STREAM_FIRST_DECLARED, .name = "event", .columns = columns};
+	*stream = (EqlStream){.id = EQL_STREAM_TEST, .name = "event", .columns = columns};
 	for (EqlJsonCursor member = eql_json_open(event); eql_json_next(&member);)
 	{
 		const char *name = eql_core_name(eql_json_to_cstring(&member.key));
