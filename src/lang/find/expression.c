@@ -236,3 +236,20 @@ eql_qry_parse_value(EqlQry *qry, EqlType type, const EqlToken *at)
 {
 	return eql_widen(qry->heap, eql_qry_lower(qry, eql_parse_expression(qry->parser)), type, at);
 }
+
+const EqlExpr *
+eql_qry_rewrite(EqlQry *qry, const EqlExpr *expr, EqlOp op, unsigned reads, EqlQryReplace replace)
+{
+	if (expr == NULL || (expr->reads & reads) == 0)
+		return expr;
+	if (expr->op == op)
+		return replace(qry, expr);
+
+	const EqlExpr **args = EQL_NEW_ARRAY(qry->heap, const EqlExpr *, expr->nargs + 1);
+	EqlExpr fields = *expr;
+
+	for (int i = 0; i < expr->nargs; i++)
+		args[i] = eql_qry_rewrite(qry, expr->args[i], op, reads, replace);
+	fields.args = args;
+	return eql_expr(qry->heap, fields);
+}

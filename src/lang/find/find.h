@@ -198,6 +198,13 @@ extern const EqlExpr *eql_qry_seconds(EqlQry *qry, const EqlExpr *time);
 extern const EqlExpr *eql_qry_choose(EqlQry *qry, const EqlExpr *condition, const EqlExpr *value,
 									 const EqlExpr *otherwise);
 
+/* Copies a tree, with each operation "op" replaced. Skips the parts that have none of the "reads".
+ */
+typedef const EqlExpr *(*EqlQryReplace)(EqlQry *qry, const EqlExpr *expr);
+
+extern const EqlExpr *eql_qry_rewrite(EqlQry *qry, const EqlExpr *expr, EqlOp op, unsigned reads,
+									  EqlQryReplace replace);
+
 /* methods.c */
 
 extern bool eql_qry_is_method(const char *name);

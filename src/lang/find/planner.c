@@ -147,6 +147,46 @@ is_slidable(const EqlQry *qry)
 	return qry->input_of[0]->unique.count == 0;
 }
 
+static bool
+is_last(const EqlAggregate *aggregate)
+{
+	double position;
+
+	return aggregate->kind == EQL_AGG_NTH && eql_qry_fold(aggregate->parameter, &position) &&
+		   position == -1;
+}
+
+/* Reads an aggregate as it will be once drop_lasts() is done. */
+static const EqlExpr *
+reread_aggregate(EqlQry *qry, const EqlExpr *reference)
+{
+	const EqlAggregate *aggregates = qry->query->aggregates.items;
+	int index = 0;
+
+	if (is_last(&aggregates[reference->index]))
+		return aggregates[reference->index].args[0];
+	for (int i = 0; i < reference->index; i++)
+		index += !is_last(&aggregates[i]);
+	return eql_reference(qry->heap, EQL_OP_AGGREGATE, reference->type, index);
+}
+
+/* In a sliding window last(x) is x of the event at hand, so the window need not keep x. */
+static void
+drop_lasts(EqlQry *qry)
+{
+	EqlQuery *query = qry->query;
+	int kept = 0;
+
+	query->having =
+		eql_qry_rewrite(qry, query->having, EQL_OP_AGGREGATE, EQL_READS_GROUP, reread_aggregate);
+	query->action =
+		eql_qry_rewrite(qry, query->action, EQL_OP_AGGREGATE, EQL_READS_GROUP, reread_aggregate);
+	EQL_EACH(aggregate, query->aggregates)
+		if (!is_last(aggregate))
+			query->aggregates.items[kept++] = *aggregate;
+	query->aggregates.count = kept;
+}
+
 static void
 plan_events(EqlQry *qry)
 {
@@ -157,12 +197,16 @@ plan_events(EqlQry *qry)
 	query->matcher = EQL_MATCH_EVENT;
 	query->shape = EQL_SHAPE_EVENTS;
 	query->sources.count = 1;
-	settle_source(qry, 0, search->every);
+	drop_lasts(qry);
+
+	bool windowed = query->aggregates.count > 0;
+
+	settle_source(qry, 0, windowed);
 	eql_expr_split(qry->heap, search->sources[0].guard, &where);
 	EQL_EACH(test, search->tests)
 		EQL_PUSH(qry->heap, where, test->condition);
 	query->where = eql_expr_join(qry->heap, &where);
-	if (search->every)
+	if (windowed)
 		query->window = qry->input_of[0]->window;
 }
 

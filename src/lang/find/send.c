@@ -332,34 +332,31 @@ eql_qry_parse_log(EqlQry *qry, const EqlToken *keyword)
 	return emit(qry, "log", &columns, eql_text_constant(heap, ""), keyword->offset);
 }
 
-/* Fits each EMIT among the statements to the columns that its output has in the end. */
+/* Fits an EMIT to the columns that its output has in the end, and drops a channel that is "". */
 static const EqlExpr *
-settle(EqlQry *qry, const EqlExpr *statement)
+settle_emit(EqlQry *qry, const EqlExpr *emission)
 {
-	EqlExpr fields = *statement;
+	const EqlColumns *columns = &qry->outputs.items[emission->index].columns;
+	int given = emission->nargs - 1;
+	const EqlExpr *channel = emission->args[given];
+	EqlExpr fields = *emission;
 	EqlExprs args = {0};
 
-	if (statement->op == EQL_OP_EMIT)
-	{
-		const EqlColumns *columns = &qry->outputs.items[statement->index].columns;
-		int given = statement->nargs - 1;
-		const EqlExpr *channel = statement->args[given];
-
-		for (int i = 0; i < columns->count; i++)
-			EQL_PUSH(qry->heap, args,
-					 i < given ? eql_cast(qry->heap, statement->args[i], columns->items[i].type)
-							   : eql_null_constant(qry->heap, columns->items[i].type));
-		if (channel->op != EQL_OP_CONSTANT || channel->datum.value.i != 0)
-			EQL_PUSH(qry->heap, args, channel);
-	}
-	else if (statement->op == EQL_OP_SEQUENCE || statement->op == EQL_OP_CASE)
-		for (int i = 0; i < statement->nargs; i++)
-			EQL_PUSH(qry->heap, args, settle(qry, statement->args[i]));
-	else
-		return statement;
+	for (int i = 0; i < columns->count; i++)
+		EQL_PUSH(qry->heap, args,
+				 i < given ? eql_cast(qry->heap, emission->args[i], columns->items[i].type)
+						   : eql_null_constant(qry->heap, columns->items[i].type));
+	if (channel->op != EQL_OP_CONSTANT || channel->datum.value.i != 0)
+		EQL_PUSH(qry->heap, args, channel);
 	fields.nargs = args.count;
 	fields.args = args.items;
 	return eql_expr(qry->heap, fields);
+}
+
+static const EqlExpr *
+settle(EqlQry *qry, const EqlExpr *statements)
+{
+	return eql_qry_rewrite(qry, statements, EQL_OP_EMIT, EQL_READS_PROCEDURE, settle_emit);
 }
 
 void
