@@ -30,6 +30,13 @@ SELECT data FROM eql_test('INSERT INTO O SELECT b.tag_id, b.ts > a.ts AS later F
   '[{"at": 0, "stream": "Point", "event": {"tag_id": "x"}},
     {"at": 1, "stream": "Point", "event": {"tag_id": "y"}}]');
 
+-- A sink may have the name of a built-in stream.
+SELECT play('CREATE SINK Alarm (k int); INSERT INTO Alarm SELECT k FROM A', 'A:1:1');
+
+-- A column may have the name of its stream.
+SELECT play('INSERT INTO V SELECT v FROM A;
+             INSERT INTO O SELECT B is null AS no_b FROM every (V[v is null] OR B)', 'A:1:1 A:1: B:1:1');
+
 -- HAVING, or WHERE, tries the aliases and then the input.
 SELECT play('INSERT INTO O SELECT v * 10 AS v FROM A[k > 0] WHERE v > 15 and k < 3',
             'A:1:1 A:2:2 A:3:3');
@@ -68,6 +75,15 @@ SELECT play('PARTITION WITH (k OF A) BEGIN
                INSERT INTO O SELECT k, s, count() AS n FROM #Sums;
              END', 'A:1:1 A:2:2 A:1:4');
 
+-- What would do nothing is pointed out.
+SELECT FROM eql_explain($$CREATE SINK S WITH (type='log', prefix='x') (k int);
+                          INSERT INTO O SELECT value FROM Point$$);
+
+-- A key's time batches keep their alignment through a time with no events.
+SELECT play('PARTITION WITH (k OF A) BEGIN
+               INSERT INTO O SELECT k, count() AS n FROM A WINDOW TUMBLING_TIME(150 millisec) END',
+            'A:1:0 A:2:0 B:0:0 B:0:0 B:0:0 A:1:0');
+
 CREATE FUNCTION refusal(script text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   hint text;
@@ -87,7 +103,7 @@ SELECT input || E'\n  ' || refusal('INSERT INTO O SELECT 1 AS one FROM ' || inpu
   'a=A, (B -> A)', 'every (A -> every B)', 'a=A, every B', 'every (A, B)',
   'a=A<0>', 'a=A<3:2>', 'a=A*, B?', 'a=A -> every B*', 'a=A+ AND B', 'a=A<9999999999>',
   'A[v]', 'A[v == ''x'']', 'A[''a'' < ''b'']', 'A[not v > 1]', 'A[sum(v) > 1]', 'a=A+, B[a[k].v > 1]',
-  'A[true] GROUP BY count()', 'a=#Inner']) AS input;
+  'A[true] GROUP BY count()', 'a=#Inner', 'A[k = 1]', 'A[true]#window.length(2)']) AS input;
 
 SELECT list || E'\n  ' || refusal('INSERT INTO O SELECT ' || list || ' FROM a=A+, b=B') FROM unnest(ARRAY[
   'v', '*', 'a.v, b.v', 'b.v + 1', 'a[0] AS e', 'a.v + 1 AS x', 'mean(b.v) AS x', 'sum(max(b.v)) AS x',

@@ -53,5 +53,14 @@ like(($node->psql('postgres', $drop))[2], qr/activations/, 'a stream that a rule
 $node->sql(qq{SELECT eql_unregister('activations'); $drop});
 is($node->sql(q{SELECT to_regclass('tempsensorstream') IS NULL}), 't', 'one that none reads can');
 
+# A new target belongs to its script, whatever is declared under that name afterwards.
+$node->sql(q{SELECT eql_register('own', 'INSERT INTO Seen SELECT deviceID FROM RegulatorStream[isOn]')});
+$node->sql(q{SELECT eql_define('CREATE STREAM Seen (note string)')});
+$node->restart;
+$node->sql('INSERT INTO regulatorstream VALUES (13, true)');
+$node->sql('SELECT eql_sync()');
+is($node->sql('SELECT deviceid, (SELECT count(*) FROM seen) FROM own'),
+	'13|0', q{a stream declared later does not take over a script's target});
+
 $node->stop;
 done_testing();

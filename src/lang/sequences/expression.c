@@ -13,6 +13,8 @@
 static const EqlOperator operators[] = {
 	{"or", EQL_FORM_INFIX, 1, EQL_OP_OR},      {"and", EQL_FORM_INFIX, 2, EQL_OP_AND},
 	{"==", EQL_FORM_INFIX, 3, EQL_OP_EQ},      {"!=", EQL_FORM_INFIX, 3, EQL_OP_NE},
+	{"=", EQL_FORM_INFIX, 3, EQL_OP_EQ},  /* parsed only to be refused with a hint */
+	{"<>", EQL_FORM_INFIX, 3, EQL_OP_NE}, /* likewise */
 	{"<", EQL_FORM_INFIX, 4, EQL_OP_LT},       {"<=", EQL_FORM_INFIX, 4, EQL_OP_LE},
 	{">", EQL_FORM_INFIX, 4, EQL_OP_GT},       {">=", EQL_FORM_INFIX, 4, EQL_OP_GE},
 	{"+", EQL_FORM_INFIX, 5, EQL_OP_ADD},      {"-", EQL_FORM_INFIX, 5, EQL_OP_SUBTRACT},
@@ -277,6 +279,12 @@ lower_comparison(const EqlScriptScope *scope, const EqlNode *node)
 	const EqlExpr *left = eql_script_value(scope, node->args.items[0]);
 	const EqlExpr *right = eql_script_value(scope, node->args.items[1]);
 
+	if (eql_token_is(node->token, "=") || eql_token_is(node->token, "<>"))
+	{
+		eql_hint(heap->host, "A script compares with == and !=.");
+		eql_fail(heap->host, EQL_ERROR_SYNTAX, node->token->offset, "syntax error at \"%s\"",
+				 node->token->text);
+	}
 	if (node->op == EQL_OP_NE)
 		return negation(heap, eql_comparison(heap, EQL_OP_EQ, left, right, node->token));
 	if (node->op != EQL_OP_EQ && left->type != EQL_TYPE_TIME)

@@ -383,6 +383,12 @@ eql_script_parse_input(EqlScript *script, EqlQuery *query)
 		lower_chain(&input, offset);
 	lower_filters(&input);
 
+	if (strcmp(eql_peek(input.parser, 0)->name, "window") == 0 && !eql_at(input.parser, "window"))
+	{
+		eql_hint(script->host, "Write #window.length(5) as WINDOW SLIDING_LENGTH(5).");
+		eql_fail_syntax(input.parser, "WINDOW");
+	}
+
 	const EqlToken *window = eql_accept(input.parser, "window");
 
 	if (window && input.is_chain)

@@ -250,12 +250,31 @@ eql_script_column(const EqlScriptScope *scope, const EqlNode *node)
 }
 
 static bool
+is_any_column(const EqlScriptScope *scope, const EqlToken *name)
+{
+	for (int source = 0; source < scope->visible; source++)
+		if (eql_find_column(source_at(scope, source)->stream, name->name) >= 0)
+			return true;
+	return false;
+}
+
+/* A stream Temp often has a column temp, which goes before the stream but not before a reference.
+ */
+static bool
 names_event(const EqlScriptScope *scope, const EqlNode *node)
 {
 	if (scope->query->matcher != EQL_MATCH_CHAIN)
 		return false;
-	return node->kind == EQL_NODE_INDEX ||
-		   (node->kind == EQL_NODE_NAME && find_source(scope, node->token) >= 0);
+	if (node->kind != EQL_NODE_NAME)
+		return node->kind == EQL_NODE_INDEX;
+
+	if (!is_any_column(scope, node->token))
+		return find_source(scope, node->token) >= 0;
+	for (int source = 0; source < scope->visible; source++)
+		if (source_at(scope, source)->name &&
+			strcmp(source_name(scope, source), node->token->name) == 0)
+			return true;
+	return false;
 }
 
 const EqlExpr *

@@ -175,4 +175,10 @@ eql_compile_script(EqlCompiler *compiler, int start)
 	} while (accept_semicolons(parser));
 	if (!eql_at_end(parser))
 		eql_fail_syntax(parser, "\";\"");
+	EQL_EACH(target, script.targets)
+		if ((*target)->output < 0)
+			eql_notice(
+				compiler, -1,
+				eql_printf(compiler->heap, "sink \"%s\" has no effect", (*target)->stream->name),
+				"A sink belongs to its script, and no query here inserts into it.");
 }

@@ -124,8 +124,14 @@ void
 eql_script_declare_sink(EqlScript *script, const EqlToken *name, const EqlColumns *columns,
 						bool logged)
 {
-	EqlTarget *target =
-		declare_target(script, name, eql_make_stream(script->compiler, name->text, columns));
+	const EqlStream *row = eql_make_stream(script->compiler, name->text, columns);
+	const EqlStream *namesake = find_stream(script, name);
+
+	/* Alarm and Log are natural names for a sink, so it hides a built-in stream. */
+	if (namesake && eql_builtin_stream(namesake->id))
+		eql_add_local_stream(script->compiler, row);
+
+	EqlTarget *target = declare_target(script, name, row);
 
 	target->logged |= logged;
 	if (target->output >= 0)
