@@ -362,7 +362,13 @@ recover(void)
 }
 
 static void
-note_grants(Datum argument, int cache, uint32 hash)
+note_role(Datum argument, int cache, uint32 hash)
+{
+	eql_worker.grants++;
+}
+
+static void
+note_relation(Datum argument, Oid relation)
 {
 	eql_worker.grants++;
 }
@@ -389,9 +395,9 @@ prepare(void)
 	journal = eql_shelf_oid(0);
 	EQL_SHARED_SET(database, active, true);
 	eql_worker.grants = 1;
-	CacheRegisterSyscacheCallback(RELOID, note_grants, 0);
-	CacheRegisterSyscacheCallback(AUTHOID, note_grants, 0);
-	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, note_grants, 0);
+	CacheRegisterRelcacheCallback(note_relation, 0);
+	CacheRegisterSyscacheCallback(AUTHOID, note_role, 0);
+	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, note_role, 0);
 	eql_culprit_watch();
 	recover();
 	eql_runners_commit(true);
