@@ -244,7 +244,7 @@ store_by_statement(const EqlTarget *target, TupleDesc columns, List *rows, int f
 	bool *isnull = palloc(sizeof(bool) * columns->natts);
 	EphemeralNamedRelationData source = {
 		.md = {.name = ROWS_NAME, .tupdesc = columns, .enrtuples = to - from},
-		.reldata = tuplestore_begin_heap(false, false, MAX_KILOBYTES),
+		.reldata = tuplestore_begin_heap(false, false, work_mem),
 	};
 
 	for (int i = from; i < to; i++)
@@ -302,12 +302,15 @@ eql_target_delete(const EqlTarget *target, EqlTime before, int limit)
 									 quote_literal_cstr(target->definition->name))
 						  : "";
 
+	/* The order keeps the planner on the index, which a "latest" table does not have. */
+	const char *order =
+		target->definition->mode == EQL_MODE_APPEND ? "ORDER BY " EQL_TIME_COLUMN : "";
+
 	defer_nothing();
 	execute(psprintf("DELETE FROM %s WHERE " EQL_SEQ_COLUMN " OPERATOR(pg_catalog.=) ANY (ARRAY("
 					 "SELECT " EQL_SEQ_COLUMN " FROM %s"
-					 " WHERE " EQL_TIME_COLUMN " OPERATOR(pg_catalog.<) $1 %s"
-					 " ORDER BY " EQL_TIME_COLUMN " LIMIT %d))",
-					 name, name, own, limit),
+					 " WHERE " EQL_TIME_COLUMN " OPERATOR(pg_catalog.<) $1 %s %s LIMIT %d))",
+					 name, name, own, order, limit),
 			TIMESTAMPTZOID, TimestampTzGetDatum(eql_time_to_timestamp(before)));
 
 	uint64 deleted = SPI_processed;
