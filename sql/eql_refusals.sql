@@ -57,6 +57,7 @@ SELECT refusal('SELECT * FROM Point.win:time(99999999999 days)');
 SELECT refusal('SELECT * FROM Point.std:groupwin(tag_id)');
 SELECT refusal('SELECT * FROM Point.win:length(1).std:groupwin(tag_id)');
 SELECT refusal('SELECT * FROM Point.win:length(1).win:time_batch(1 sec)');
+SELECT refusal('SELECT * FROM Point.std:groupwin(unit).win:length(1).win:time(1 sec)');
 SELECT refusal('SELECT * FROM Point.win:time_batch(8 hour, ''6 am'')');
 SELECT refusal('SELECT max(avg(value)) FROM Point');
 SELECT refusal('SELECT sum(*) FROM Point');
@@ -71,6 +72,8 @@ SELECT refusal('context EVERY_1_HOURS SELECT * FROM Point OUTPUT LAST EVERY 1 se
 
 -- Joins and patterns
 SELECT refusal('SELECT * FROM Point.win:length(1), Point.win:length(1)');
+SELECT refusal('SELECT * FROM Point.win:session(1 sec), Alarm.win:length(1)');
+SELECT refusal('SELECT * FROM Point.std:groupwin(unit).win:length_batch(2), Alarm.win:length(1)');
 SELECT refusal('SELECT * FROM Point.win:length(1) a LEFT JOIN Alarm.win:length(1) b ON true');
 SELECT refusal('SELECT * FROM Point.win:length(1) a, Alarm(value > a.value).win:length(1) b');
 SELECT refusal('SELECT * FROM Point p JOIN TABLE nowhere n ON true');

@@ -23,6 +23,8 @@ SELECT * FROM run($$ SELECT lower(tag_id) AS who, sum(value) AS value FROM Point
 SELECT * FROM run($$ SELECT tag_id, count(*) FROM Point.win:time_batch(10 sec)
 	GROUP BY 1 ORDER BY value $$, :'points');
 
+SELECT * FROM run($$ SELECT sum(value) FROM Point.win:length_batch(5) GROUP BY tag_id ORDER BY sum $$, :'points');
+
 -- Grouping and sorting by JSON keys
 SELECT * FROM run($$ SELECT values.line, max(values.t) FROM AssetData.win:length_batch(3)
 	GROUP BY values.line HAVING values.line > 1 ORDER BY values.line DESC $$,

@@ -25,6 +25,10 @@ typedef enum EqlWindowKind
 	EQL_WINDOW_SESSION, /* a batch that ends duration after its last event */
 } EqlWindowKind;
 
+/*
+ * One with keys has a length or a duration, not both. In a join there are no sessions, and no
+ * batches by length with keys.
+ */
 typedef struct EqlWindow
 {
 	EqlWindowKind kind;

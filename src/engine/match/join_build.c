@@ -109,9 +109,6 @@ build_side(Side *side)
 
 	if (plan.length == 0)
 		plan.keys.count = 0; /* by time, all panes move as one */
-	if (plan.kind == EQL_WINDOW_SESSION || (plan.kind == EQL_WINDOW_BATCH && plan.keys.count))
-		eql_fail(runner->rule->host, EQL_ERROR_UNSUPPORTED, -1,
-				 "a join cannot use win:session, or win:length_batch with std:groupwin");
 	side->layout = runner->layouts[side->source];
 	side->offset = eql_add_part(runner, &eql_join_side_methods, side,
 								sizeof(SideState) + sizeof(EqlIndex) * (size_t) side->keys.count);

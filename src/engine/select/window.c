@@ -305,9 +305,6 @@ eql_window_build(EqlWindowRunner *window)
 	size_t pane_size = sizeof(EqlPane);
 
 	window->has_duration = slides && window->plan.duration;
-	if (window->has_duration && window->plan.length && window->key.count)
-		eql_fail(window->runner->rule->host, EQL_ERROR_UNSUPPORTED, -1,
-				 "a window with keys cannot have both a length and a duration");
 	if (slides && window->plan.length == 0)
 		window->plan.length = INT64_MAX;
 	if (window->plan.kind != EQL_WINDOW_SESSION)

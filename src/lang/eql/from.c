@@ -32,10 +32,13 @@ resolve_window(const EqlScope *scope, const EqlWindowSyntax *syntax)
 static void
 check_joinable(EqlHost *host, const EqlStreamSyntax *syntax)
 {
-	if (syntax->window.window.kind == EQL_WINDOW_SESSION)
+	const EqlWindow *window = &syntax->window.window;
+
+	if (window->kind == EQL_WINDOW_SESSION ||
+		(window->kind == EQL_WINDOW_BATCH && window->length && syntax->window.keys.count > 0))
 		eql_fail(host, EQL_ERROR_UNSUPPORTED, syntax->name->offset,
-				 "a session window cannot be joined");
-	if (syntax->window.window.kind != EQL_WINDOW_NONE)
+				 "a join cannot use win:session, or win:length_batch with std:groupwin");
+	if (window->kind != EQL_WINDOW_NONE)
 		return;
 	eql_hint(host, "Say which of its events can be joined, as in %s.win:time(1 min).",
 			 syntax->name->text);

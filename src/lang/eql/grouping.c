@@ -73,6 +73,21 @@ add_order(const EqlScope *scope, const EqlExpr *key, const EqlOrderItem *item)
 	EQL_PUSH(scope->heap, scope->query->order_by, (EqlOrder){key, item->descending});
 }
 
+/* As in SQL, ORDER BY also knows the names that result columns got without AS. Aliases come first.
+ */
+static EqlResultColumns
+all_as_aliases(EqlHeap *heap, const EqlResultColumns *selected)
+{
+	EqlResultColumns aliases = {0};
+
+	for (int chosen = 1; chosen >= 0; chosen--)
+		EQL_EACH(column, *selected)
+			if (column->aliased == chosen)
+				EQL_PUSH(heap, aliases,
+						 (EqlResultColumn){column->name, true, column->value, column->offset});
+	return aliases;
+}
+
 /* A JSON value sorts as a number, or else as text. */
 static void
 resolve_order(const EqlScope *scope, const EqlOrderItem *item, const EqlResultColumns *selected)
@@ -97,8 +112,10 @@ eql_resolve_grouping(const EqlScope *scope, const EqlStatement *statement,
 {
 	EqlScope having = eql_scope_for(scope, "HAVING", EQL_READS_WINDOW);
 	EqlScope order = eql_scope_for(scope, "ORDER BY", EQL_READS_WINDOW);
+	EqlResultColumns sortable = all_as_aliases(scope->heap, selected);
 
-	having.aliases = order.aliases = selected;
+	having.aliases = selected;
+	order.aliases = &sortable;
 	resolve_group_by(scope, &statement->group_by, selected);
 	if (statement->having)
 		scope->query->having = eql_resolve_condition(&having, statement->having);

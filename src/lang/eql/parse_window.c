@@ -149,14 +149,17 @@ parse_window_name(EqlParser *parser)
 	return eql_expect_name(parser, "a kind of window");
 }
 
-/* Only win:time and win:length combine: an event leaves when either would drop it. */
+/* Only win:time and win:length combine, and without keys: either can then drop an event. */
 static void
-parse_bounds(EqlParser *parser, const EqlToken *name, const WindowKind *kind, EqlWindow *window)
+parse_bounds(EqlParser *parser, const EqlToken *name, const WindowKind *kind,
+			 EqlWindowSyntax *syntax)
 {
+	EqlWindow *window = &syntax->window;
 	bool repeated = kind->parse_arguments == parse_time ? window->duration : window->length;
 
 	if (window->kind != EQL_WINDOW_NONE &&
-		(repeated || window->kind != EQL_WINDOW_SLIDING || kind->kind != EQL_WINDOW_SLIDING))
+		(repeated || syntax->keys.count > 0 || window->kind != EQL_WINDOW_SLIDING ||
+		 kind->kind != EQL_WINDOW_SLIDING))
 		eql_fail(parser->host, EQL_ERROR_INVALID, name->offset,
 				 "window \"%s\" cannot be combined with the window before it", name->text);
 	window->kind = kind->kind;
@@ -173,7 +176,7 @@ eql_parse_window(EqlParser *parser, EqlWindowSyntax *syntax)
 
 		eql_expect(parser, "(");
 		if (kind)
-			parse_bounds(parser, name, kind, &syntax->window);
+			parse_bounds(parser, name, kind, syntax);
 		else if (syntax->window.kind == EQL_WINDOW_NONE)
 			eql_parse_list(parser, &syntax->keys);
 		else
