@@ -32,7 +32,7 @@ EQL_INLINE EqlInstance *
 outer_instance(const EqlPatternMatcher *matcher, const EqlScope *scope, EqlInstance *instance)
 {
 	return scope->outer_at ? *(EqlInstance **) eql_instance_field(instance, scope->outer_at)
-						   : eql_pattern_root(matcher);
+						   : matcher->outermost;
 }
 
 EQL_INLINE EqlInstance *
@@ -47,6 +47,12 @@ instances_of(const Node *node, EqlInstance *outer)
 	return eql_instance_field(outer, node->scope->list_at);
 }
 
+EQL_INLINE const Node **
+first_of_span(const Node *node)
+{
+	return node->scope->nodes.items + node->number;
+}
+
 static bool
 has_operand_on(const Node *node, EqlInstance *instance)
 {
@@ -58,30 +64,32 @@ has_operand_on(const Node *node, EqlInstance *instance)
 }
 
 EQL_INLINE void
-unbind(const EqlPatternMatcher *matcher, uint64_t sources)
+unbind(const Node *node, uint64_t sources)
 {
 	EQL_EACH_BIT(source, sources)
-		matcher->runner->frame.sources[source] = eql_null_row;
+		node->frame->sources[source] = eql_null_row;
 }
 
 /* Copies the events that the sources are bound to, one after another. */
 EQL_INLINE void
-pack(const EqlPatternMatcher *matcher, uint64_t sources, EqlValue *into)
+pack(const Node *node, uint64_t sources, EqlValue *into)
 {
 	EQL_EACH_BIT(source, sources)
 	{
-		eql_copy_values(into, matcher->runner->frame.sources[source], matcher->widths[source]);
-		into += matcher->widths[source];
+		int width = node->matcher->widths[source];
+
+		eql_copy_values(into, node->frame->sources[source], width);
+		into += width;
 	}
 }
 
 EQL_INLINE void
-bind(const EqlPatternMatcher *matcher, uint64_t sources, const EqlValue *packed)
+bind(const Node *node, uint64_t sources, const EqlValue *packed)
 {
 	EQL_EACH_BIT(source, sources)
 	{
-		matcher->runner->frame.sources[source] = packed;
-		packed += matcher->widths[source];
+		node->frame->sources[source] = packed;
+		packed += node->matcher->widths[source];
 	}
 }
 
@@ -91,12 +99,13 @@ bind_reads(const Node *node, EqlInstance *instance)
 {
 	uint64_t wanted = node->reads & ~node->hidden;
 
-	unbind(node->matcher, node->hidden);
+	unbind(node, node->hidden);
 	for (const EqlScope *scope = node->scope; wanted; scope = scope->outer)
 	{
-		bind(node->matcher, scope->carried, eql_instance_field(instance, scope->carried_at));
+		bind(node, scope->carried, eql_instance_field(instance, scope->carried_at));
 		wanted &= ~scope->carried;
-		instance = outer_instance(node->matcher, scope, instance);
+		if (wanted)
+			instance = outer_instance(node->matcher, scope, instance);
 	}
 }
 
@@ -106,52 +115,53 @@ eql_pattern_add_instance(const Node *node, EqlInstance *outer)
 	const EqlScope *scope = node->scope;
 	EqlInstance *instance = eql_alloc0(node->matcher->runner->heap, scope->size);
 
-	eql_work(node->matcher->runner->rule);
+	eql_work(node->frame->rule);
 	eql_list_append(instances_of(node, outer), &instance->link);
 	if (scope->outer_at)
 		*(EqlInstance **) eql_instance_field(instance, scope->outer_at) = outer;
 	return instance;
 }
 
-static void end_operands(const Node *node, EqlInstance *instance);
+static void end(const Node *node, EqlInstance *instance);
 
-/* Ends a node that is on, and all below it, without a word to its parent. */
-EQL_INLINE void
+static __attribute__((noinline)) void
+end_inner_instances(const Node *node, EqlInstance *instance)
+{
+	EQL_EACH_OPERAND(operand, node)
+		if (operand->heads_scope)
+			EQL_LIST_EACH(EqlInstance, inner, link, instances_of(operand, instance))
+			{
+				eql_tick(node->frame->rule->host);
+				end(operand, inner);
+			}
+}
+
+/* Ends a node and all below it, without a word to its parent. */
+static void
 end(const Node *node, EqlInstance *instance)
 {
 	EqlPatternMatcher *matcher = node->matcher;
-	void *state = eql_instance_field(instance, node->state_at);
 
-	instance->statuses[node->number] = EQL_NODE_OFF;
-	if (node->kind == EQL_PATTERN_EVENT)
-		eql_index_remove(matcher->runner->heap, &eql_pattern_state(matcher)->waiting[node->source],
-						 node->correlation.match_key.count, state);
-	else if (node->lane)
-		eql_timer_cancel(state);
-	if (node->noperands > 0)
-		end_operands(node, instance);
+	for (const Node **each = first_of_span(node), **last = each + node->span; each < last; each++)
+	{
+		const Node *below = *each;
+		void *state = eql_instance_field(instance, below->state_at);
+
+		instance->statuses[below->number] = EQL_NODE_OFF;
+		if (below->lane)
+			eql_timer_cancel(state);
+		else if (below->state_at)
+			eql_index_remove(matcher->runner->heap, &matcher->state->waiting[below->source],
+							 below->correlation.match_key.count, state);
+		else if (below->kind == EQL_PATTERN_EVERY || below->kind == EQL_PATTERN_FOLLOWED)
+			end_inner_instances(below, instance);
+	}
 	if (node->heads_scope)
 	{
 		eql_list_remove(instances_of(node, parent_instance(node, instance)), &instance->link);
 		instance->next_ended = matcher->ended;
 		instance->scope = node->scope;
 		matcher->ended = instance;
-	}
-}
-
-static void
-end_operands(const Node *node, EqlInstance *instance)
-{
-	EQL_EACH_OPERAND(operand, node)
-	{
-		if (operand->heads_scope)
-			EQL_LIST_EACH(EqlInstance, inner, link, instances_of(operand, instance))
-			{
-				eql_tick(node->matcher->runner->rule->host);
-				end(operand, inner);
-			}
-		else if (is_on(operand, instance))
-			end(operand, instance);
 	}
 }
 
@@ -190,7 +200,7 @@ repeat(const Node *every, EqlInstance *instance)
 static __attribute__((noinline)) void
 repeat_after_match(const Node *every, EqlInstance *instance)
 {
-	EqlFrame *frame = &every->matcher->runner->frame;
+	EqlFrame *frame = every->frame;
 	const EqlValue *match[EQL_MAX_SOURCES];
 
 	EQL_EACH_BIT(source, every->binds)
@@ -225,8 +235,8 @@ combine(const Node *node, EqlInstance *instance, const Node *operand, const Node
 
 	for (uint32_t i = 0; i < held->count && is_on(node, instance); i++)
 	{
-		eql_work(node->matcher->runner->rule);
-		bind(node->matcher, operand->binds, eql_ring_at(held, operand->held_width, i));
+		eql_work(node->frame->rule);
+		bind(node, operand->binds, eql_ring_at(held, operand->held_width, i));
 		combine(node, instance, operand + 1, fresh, done && i == held->count - 1);
 	}
 }
@@ -235,7 +245,7 @@ combine(const Node *node, EqlInstance *instance, const Node *operand, const Node
  * For "and", when the operand "fresh" has matched, or with NULL when all have started. A match is
  * held only while another operand may still add to it.
  */
-static void
+static __attribute__((noinline)) void
 conjoin(const Node *node, EqlInstance *instance, const Node *fresh)
 {
 	bool more_to_come = is_starting(node, instance) && fresh;
@@ -252,7 +262,7 @@ conjoin(const Node *node, EqlInstance *instance, const Node *fresh)
 		complete &= operand->held_at && held->count > 0;
 	}
 	if (fresh && more_to_come)
-		pack(node->matcher, fresh->binds,
+		pack(node, fresh->binds,
 			 eql_ring_push(node->matcher->runner->heap,
 						   eql_instance_field(instance, fresh->held_at), fresh->held_width));
 	if (complete)
@@ -261,7 +271,7 @@ conjoin(const Node *node, EqlInstance *instance, const Node *fresh)
 }
 
 /* For "->", when one of its steps has matched. */
-static void
+EQL_INLINE void
 follow(const Node *node, EqlInstance *outer, const Node *step, EqlInstance *instance, bool done)
 {
 	const EqlValue *carried = eql_instance_field(instance, step->scope->carried_at);
@@ -269,7 +279,7 @@ follow(const Node *node, EqlInstance *outer, const Node *step, EqlInstance *inst
 
 	if (next == node->operands + node->noperands)
 	{
-		bind(node->matcher, step->scope->carried, carried);
+		bind(node, step->scope->carried, carried);
 		succeed(node, outer, done && !has_operand_on(node, outer));
 		return;
 	}
@@ -279,7 +289,7 @@ follow(const Node *node, EqlInstance *outer, const Node *step, EqlInstance *inst
 	int width = step->heads_scope ? step->scope->carried_width : 0;
 
 	eql_copy_values(into, carried, width);
-	pack(node->matcher, step->binds, into + width);
+	pack(node, step->binds, into + width);
 	start(next, added);
 }
 
@@ -288,13 +298,21 @@ static void
 succeed(const Node *node, EqlInstance *instance, bool done)
 {
 	const Node *parent = node->parent;
+
+	if (parent && parent->kind == EQL_PATTERN_NOT)
+	{
+		if (done)
+			fail(parent, instance);
+		return;
+	}
+
 	EqlInstance *outer = parent_instance(node, instance);
 
 	if (done)
 		end(node, instance);
 	if (parent == NULL)
 	{
-		unbind(node->matcher, node->matcher->never_bound);
+		unbind(node, node->matcher->never_bound);
 		if (!node->matcher->silent)
 			eql_match(node->matcher->runner);
 		return;
@@ -308,13 +326,8 @@ succeed(const Node *node, EqlInstance *instance, bool done)
 					end(node, instance);
 				break;
 			}
-			if (!node->repeats)
-				repeat_after_match(parent, outer);
+			repeat_after_match(parent, outer);
 			succeed(parent, outer, false);
-			break;
-		case EQL_PATTERN_NOT:
-			if (done)
-				fail(parent, outer);
 			break;
 		case EQL_PATTERN_AND:
 			conjoin(parent, outer, node);
@@ -323,7 +336,7 @@ succeed(const Node *node, EqlInstance *instance, bool done)
 			follow(parent, outer, node, instance, done);
 			break;
 		default: /* "or" and "within" */
-			unbind(node->matcher, parent->binds & ~node->binds);
+			unbind(node, parent->binds & ~node->binds);
 			succeed(parent, outer, done);
 			break;
 	}
@@ -354,37 +367,44 @@ fail(const Node *node, EqlInstance *instance)
 		fail(parent, outer);
 }
 
-void
-eql_pattern_wait(const Node *node, EqlInstance *instance)
+EQL_INLINE void
+wait_for_event(const Node *node, EqlInstance *instance)
 {
-	EqlRunner *runner = node->matcher->runner;
 	const EqlTuple *tuple = &node->correlation.match_key;
+	EqlIndex *index = &node->matcher->state->waiting[node->source];
+	EqlMember *member = eql_instance_field(instance, node->state_at);
 
+	if (node->state_at == 0)
+		return;
 	if (tuple->count > 0)
 		bind_reads(node, instance);
 
-	const EqlValue *key = eql_tuple_run(tuple, &runner->frame);
+	const EqlValue *key = eql_tuple_run(tuple, node->frame);
 
 	if (!eql_any_null(key, tuple->count))
-		eql_index_add(runner->heap, &eql_pattern_state(node->matcher)->waiting[node->source], key,
-					  tuple->count, eql_instance_field(instance, node->state_at));
+		eql_index_add(node->frame->rule->heap, index, key, tuple->count, member);
+}
+
+void
+eql_pattern_wait(const Node *node, EqlInstance *instance)
+{
+	wait_for_event(node, instance);
 }
 
 /* Returns whether the time is up at once. */
 EQL_INLINE bool
 start_timer(const Node *node, EqlInstance *instance)
 {
-	EqlRunner *runner = node->matcher->runner;
 	EqlValue duration = eql_int(node->duration);
 
 	if (node->computed)
 	{
 		bind_reads(node, instance);
-		duration = eql_run(node->computed, &runner->frame);
+		duration = eql_run(node->computed, node->frame);
 	}
 	if (duration.i > 0 && !eql_is_null(duration))
 		eql_timer_set(node->lane, eql_instance_field(instance, node->state_at),
-					  runner->rule->now + EQL_MIN(duration.i, EQL_MAX_TIME));
+					  node->frame->rule->now + EQL_MIN(duration.i, EQL_MAX_TIME));
 	return duration.i <= 0;
 }
 
@@ -401,18 +421,13 @@ start_operands(const Node *node, EqlInstance *instance)
 	return true;
 }
 
-static void
-start(const Node *node, EqlInstance *instance)
+/* Starts a node that may match or fail before its last operand has started. */
+static __attribute__((noinline)) void
+start_warily(const Node *node, EqlInstance *instance)
 {
 	instance->statuses[node->number] = EQL_NODE_STARTING;
 	switch (node->kind)
 	{
-		case EQL_PATTERN_EVENT:
-			if (node->serial_at)
-				*(uint64_t *) eql_instance_field(instance, node->serial_at) =
-					eql_pattern_state(node->matcher)->serial++;
-			eql_pattern_wait(node, instance);
-			break;
 		case EQL_PATTERN_INTERVAL:
 			if (start_timer(node, instance))
 				succeed(node, instance, true);
@@ -425,12 +440,6 @@ start(const Node *node, EqlInstance *instance)
 				fail(node, instance);
 			break;
 		}
-		case EQL_PATTERN_EVERY:
-			if (node->operands->repeats)
-				start(node->operands, instance);
-			else
-				repeat(node, instance);
-			break;
 		case EQL_PATTERN_NOT:
 			if (start_operands(node, instance) &&
 				!(node->parent && node->parent->kind == EQL_PATTERN_AND))
@@ -444,12 +453,39 @@ start(const Node *node, EqlInstance *instance)
 			if (start_operands(node, instance) && !has_operand_on(node, instance))
 				fail(node, instance);
 			break;
-		case EQL_PATTERN_FOLLOWED:
+		default: /* "->" */
 			start(node->operands, instance);
 			break;
 	}
 	if (is_starting(node, instance))
 		instance->statuses[node->number] = EQL_NODE_RUNNING;
+}
+
+static void
+start(const Node *node, EqlInstance *instance)
+{
+	if (!node->is_quiet)
+	{
+		start_warily(node, instance);
+		return;
+	}
+	for (const Node **each = first_of_span(node), **last = each + node->span; each < last; each++)
+	{
+		const Node *below = *each;
+
+		instance->statuses[below->number] = EQL_NODE_RUNNING;
+		if (below->lane)
+			start_timer(below, instance);
+		else if (below->kind == EQL_PATTERN_EVENT)
+		{
+			if (below->serial_at)
+				*(uint64_t *) eql_instance_field(instance, below->serial_at) =
+					node->matcher->state->serial++;
+			wait_for_event(below, instance);
+		}
+		else if (below->kind == EQL_PATTERN_EVERY && below->operands->heads_scope)
+			repeat(below, instance);
+	}
 }
 
 /* A whole pattern that is true before anything has happened is not a match. */
@@ -458,8 +494,9 @@ eql_pattern_start(void *context, void *state)
 {
 	EqlPatternMatcher *matcher = context;
 
+	eql_pattern_enter(matcher);
 	matcher->silent = true;
-	start(&matcher->root, eql_pattern_root(matcher));
+	start(&matcher->root, matcher->outermost);
 	matcher->silent = false;
 	free_ended(matcher);
 }
@@ -470,11 +507,12 @@ eql_pattern_stop(void *context, void *state)
 	EqlPatternMatcher *matcher = context;
 	EqlHeap *heap = matcher->runner->heap;
 
-	end(&matcher->root, eql_pattern_root(matcher));
+	eql_pattern_enter(matcher);
+	end(&matcher->root, matcher->outermost);
 	free_ended(matcher);
-	free_held(heap, matcher->root.scope, eql_pattern_root(matcher));
+	free_held(heap, matcher->root.scope, matcher->outermost);
 	EQL_EACH(node, matcher->events)
-		eql_index_clear(heap, &eql_pattern_state(matcher)->waiting[(*node)->source],
+		eql_index_clear(heap, &matcher->state->waiting[(*node)->source],
 						(*node)->correlation.match_key.count);
 }
 
@@ -484,6 +522,7 @@ eql_pattern_fire(void *context, EqlTimer *timer)
 	const Node *node = context;
 	EqlInstance *instance = (EqlInstance *) ((char *) timer - node->state_at);
 
+	eql_pattern_enter(node->matcher);
 	if (node->kind == EQL_PATTERN_INTERVAL)
 		succeed(node, instance, true);
 	else
@@ -503,35 +542,51 @@ compare_candidates(const void *left, const void *right)
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
+static void
+put_in_order(EqlCandidate *candidates, int count)
+{
+	for (int i = 1; i < count; i++)
+		if (compare_candidates(&candidates[i - 1], &candidates[i]) > 0)
+		{
+			qsort(candidates, count, sizeof(EqlCandidate), compare_candidates);
+			return;
+		}
+}
+
+EQL_INLINE void
+add_candidate(EqlPatternMatcher *matcher, const Node *node, EqlInstance *instance)
+{
+	if (node->correlation.rest)
+	{
+		eql_work(node->frame->rule);
+		bind_reads(node, instance);
+		if (!eql_holds(node->correlation.rest, node->frame))
+			return;
+	}
+
+	uint64_t serial = node->serial_at ? *(uint64_t *) eql_instance_field(instance, node->serial_at)
+									  : (uint64_t) matcher->candidates.count;
+
+	EQL_PUSH(matcher->runner->heap, matcher->candidates, (EqlCandidate){node, instance, serial});
+}
+
 /* Adds the instances in which the node waits for this event. */
 EQL_INLINE void
 find_candidates(EqlPatternMatcher *matcher, const Node *node, const EqlValue *event)
 {
-	EqlRunner *runner = matcher->runner;
-	const EqlCorrelation *correlation = &node->correlation;
+	const EqlTuple *key = &node->correlation.event_key;
+	const EqlIndex *index = &matcher->state->waiting[node->source];
 
-	runner->frame.sources[node->source] = event;
-	for (EqlMember *member = eql_index_first(&eql_pattern_state(matcher)->waiting[node->source],
-											 eql_tuple_run(&correlation->event_key, &runner->frame),
-											 correlation->event_key.count);
-		 member; member = eql_member_next(member))
+	node->frame->sources[node->source] = event;
+	if (node->state_at == 0)
 	{
-		EqlInstance *instance = (EqlInstance *) ((char *) member - node->state_at);
-
-		if (correlation->rest)
-		{
-			eql_work(runner->rule);
-			bind_reads(node, instance);
-			if (!eql_holds(correlation->rest, &runner->frame))
-				continue;
-		}
-
-		uint64_t serial = node->serial_at
-							  ? *(uint64_t *) eql_instance_field(instance, node->serial_at)
-							  : (uint64_t) matcher->candidates.count;
-
-		EQL_PUSH(runner->heap, matcher->candidates, (EqlCandidate){node, instance, serial});
+		if (is_on(node, matcher->outermost))
+			add_candidate(matcher, node, matcher->outermost);
+		return;
 	}
+	for (EqlMember *member = eql_index_first(index, eql_tuple_run(key, node->frame), key->count);
+		 member; member = eql_member_next(member))
+		add_candidate(matcher, node, (EqlInstance *) ((char *) member - node->state_at));
 }
 
 /* All candidates are found first, as a node that this event starts must not see it. */
@@ -540,6 +595,7 @@ eql_pattern_receive(void *context, const EqlValue *event, uint64_t passed)
 {
 	EqlPatternMatcher *matcher = context;
 
+	eql_pattern_enter(matcher);
 	matcher->candidates.count = 0;
 	EQL_EACH(node, matcher->events)
 		if (passed & EQL_BIT((*node)->source))
@@ -547,21 +603,18 @@ eql_pattern_receive(void *context, const EqlValue *event, uint64_t passed)
 
 	EqlCandidate *candidates = matcher->candidates.items;
 	int count = matcher->candidates.count;
-	int ordered = 1;
 
-	while (ordered < count &&
-		   compare_candidates(&candidates[ordered - 1], &candidates[ordered]) < 0)
-		ordered++;
-	if (ordered < count)
-		qsort(candidates, count, sizeof(EqlCandidate), compare_candidates);
-
+	if (matcher->has_serials)
+		put_in_order(candidates, count);
 	for (const EqlCandidate *candidate = candidates; count-- > 0; candidate++)
 	{
-		if (!is_on(candidate->node, candidate->instance))
+		const Node *node = candidate->node;
+
+		if (!is_on(node, candidate->instance))
 			continue;
-		eql_tick(matcher->runner->rule->host);
-		matcher->runner->frame.sources[candidate->node->source] = event;
-		succeed(candidate->node, candidate->instance, !candidate->node->repeats);
+		eql_tick(node->frame->rule->host);
+		node->frame->sources[node->source] = event;
+		succeed(node->repeats ? node->parent : node, candidate->instance, !node->repeats);
 	}
 	free_ended(matcher);
 }

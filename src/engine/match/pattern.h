@@ -47,7 +47,7 @@ typedef struct EqlInstance
 struct EqlScope
 {
 	const EqlScope *outer;
-	int nnodes;
+	EQL_VECTOR(const EqlPatternNode *) nodes; /* each before those below it */
 	size_t size;
 	size_t list_at;  /* in the outer instance: an EqlList of this scope's */
 	size_t outer_at; /* a pointer to the outer instance, unless that is the root's */
@@ -64,10 +64,13 @@ struct EqlPatternNode
 {
 	EqlPatternKind kind;
 	int number;        /* in its scope */
+	int span;          /* how many of the scope's nodes are this one or below it */
 	bool heads_scope;  /* other than the root's */
 	bool may_be_early; /* can match while it is starting */
+	bool is_quiet;     /* nothing can happen while it is starting */
 	EqlScope *scope;
 	EqlPatternMatcher *matcher;
+	EqlFrame *frame;
 	const EqlPatternNode *parent;
 	EqlPatternNode *operands;
 	int noperands;
@@ -77,7 +80,7 @@ struct EqlPatternNode
 	uint64_t reads;  /* the others that its filter or duration reads */
 	uint64_t hidden; /* of which these cannot be bound when it starts */
 
-	size_t state_at; /* an event's EqlMember, or an EqlTimer */
+	size_t state_at; /* an EqlTimer; or an event's EqlMember, unless it has only one instance */
 	size_t held_at;  /* an operand of "and": an EqlRing of its matches so far */
 	int held_width;
 
@@ -118,8 +121,11 @@ struct EqlPatternMatcher
 	EQL_VECTOR(EqlPatternNode *) events; /* those under the most negations first */
 	int widths[EQL_MAX_SOURCES];
 	uint64_t never_bound; /* tagged sources that no match has */
+	bool has_serials;
 
 	/* During one call. */
+	EqlPatternState *state;
+	EqlInstance *outermost; /* the root's instance */
 	bool silent;
 	EQL_VECTOR(EqlCandidate) candidates;
 	EqlInstance *ended; /* not freed yet, as candidates and bound sources may point into them */
@@ -136,16 +142,12 @@ eql_instance_field(EqlInstance *instance, size_t offset)
 	return (char *) instance + offset;
 }
 
-EQL_INLINE EqlPatternState *
-eql_pattern_state(const EqlPatternMatcher *matcher)
+/* Begins a call, in the partition that the runner has entered. */
+EQL_INLINE void
+eql_pattern_enter(EqlPatternMatcher *matcher)
 {
-	return eql_state(matcher->runner, matcher->state_offset);
-}
-
-EQL_INLINE EqlInstance *
-eql_pattern_root(const EqlPatternMatcher *matcher)
-{
-	return eql_state(matcher->runner, matcher->root_offset);
+	matcher->state = eql_state(matcher->runner, matcher->state_offset);
+	matcher->outermost = eql_state(matcher->runner, matcher->root_offset);
 }
 
 /* Adds an instance, with all its nodes off, of the scope that the node heads. */

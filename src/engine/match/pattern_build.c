@@ -95,6 +95,12 @@ build_operands(Builder *builder, Node *node, const EqlPattern *pattern)
 }
 
 static bool
+may_be_up_at_once(const Node *node)
+{
+	return node->lane && (node->computed || node->duration <= 0);
+}
+
+static bool
 may_be_early(const Node *node)
 {
 	int early = 0;
@@ -107,7 +113,7 @@ may_be_early(const Node *node)
 		case EQL_PATTERN_EVERY:
 			return false;
 		case EQL_PATTERN_INTERVAL:
-			return node->computed || node->duration <= 0;
+			return may_be_up_at_once(node);
 		case EQL_PATTERN_NOT:
 			return true;
 		case EQL_PATTERN_OR:
@@ -115,6 +121,19 @@ may_be_early(const Node *node)
 		default:
 			return early == node->noperands;
 	}
+}
+
+static bool
+is_quiet(const Node *node)
+{
+	/* An "and" does not need to be told that a "not" is true. */
+	bool is_heard =
+		!(node->kind == EQL_PATTERN_NOT && node->parent && node->parent->kind == EQL_PATTERN_AND);
+
+	for (int i = 0; i < node->noperands; i++)
+		if (!node->operands[i].heads_scope && !node->operands[i].is_quiet)
+			return false;
+	return !may_be_up_at_once(node) && !(node->may_be_early && is_heard);
 }
 
 static void
@@ -125,13 +144,16 @@ build_node(Builder *builder, Node *node, const EqlPattern *pattern)
 				 "pattern cannot have more than %d events, timers and operators", MAX_NODES);
 	node->kind = pattern->kind;
 	node->matcher = builder->matcher;
-	node->number = node->scope->nnodes++;
+	node->frame = &builder->runner->frame;
+	node->number = EQL_PUSH(builder->runner->heap, node->scope->nodes, node);
 	if (node->kind == EQL_PATTERN_EVENT)
 		build_event(builder, node, pattern->source);
 	if (node->kind == EQL_PATTERN_INTERVAL || node->kind == EQL_PATTERN_WITHIN)
 		build_timer(builder, node, pattern);
 	build_operands(builder, node, pattern);
+	node->span = node->scope->nodes.count - node->number;
 	node->may_be_early = may_be_early(node);
+	node->is_quiet = is_quiet(node);
 }
 
 static size_t
@@ -191,7 +213,7 @@ lay_out_scope(const Node *head)
 {
 	EqlScope *scope = head->scope;
 
-	add_field(scope, sizeof(EqlInstance) + scope->nnodes);
+	add_field(scope, sizeof(EqlInstance) + scope->nodes.count);
 	if (head->parent)
 		scope->list_at = add_field(head->parent->scope, sizeof(EqlList));
 	if (is_deep(scope))
@@ -211,9 +233,11 @@ lay_out(Node *node)
 		node->state_at = add_field(scope, sizeof(EqlTimer));
 	if (node->kind == EQL_PATTERN_EVENT)
 	{
-		node->state_at = add_field(scope, sizeof(EqlMember));
+		if (scope->outer || node->correlation.match_key.count > 0)
+			node->state_at = add_field(scope, sizeof(EqlMember));
 		if (needs_serial(node))
 			node->serial_at = add_field(scope, sizeof(uint64_t));
+		node->matcher->has_serials |= node->serial_at != 0;
 	}
 	if (node->parent && node->parent->kind == EQL_PATTERN_AND && needs_holding(node))
 	{

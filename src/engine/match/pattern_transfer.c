@@ -91,11 +91,12 @@ transfer_node(EqlArchive *archive, const Node *node, EqlInstance *instance)
 void
 eql_pattern_transfer(void *context, void *state, EqlArchive *archive)
 {
-	const EqlPatternMatcher *matcher = context;
+	EqlPatternMatcher *matcher = context;
 
-	transfer_serial(archive, &eql_pattern_state(matcher)->serial);
-	transfer_node(archive, &matcher->root, eql_pattern_root(matcher));
+	eql_pattern_enter(matcher);
+	transfer_serial(archive, &matcher->state->serial);
+	transfer_node(archive, &matcher->root, matcher->outermost);
 	EQL_EACH(node, matcher->events)
-		eql_mark_index(archive, &eql_pattern_state(matcher)->waiting[(*node)->source],
+		eql_mark_index(archive, &matcher->state->waiting[(*node)->source],
 					   &(*node)->correlation.match_key);
 }
