@@ -102,9 +102,10 @@ SELECT found('every A as a select last(a.v) as now having count() > 1 select now
               having rise > 0', 'now, rise', 'A1 A3 A0');
 
 -- An input may be any stream, with its fields in any letter case.
-SELECT data FROM eql_test($$query Jump { inputs { Point() key tag_id retain 2 }
+SET timezone = 'UTC';
+SELECT jsonb_strip_nulls(data) FROM eql_test($$query Jump { inputs { Point() key tag_id retain 2 }
     find Point as a -> Point as b where b.Value > a.value
-    { send Jump(tag_id, b.ts.toFloat() - a.ts.toFloat()) to ""; } }$$,
+    { send Jump(tag_id, b.ts.toFloat() - a.ts.toFloat()) to ""; send b to ""; } }$$,
   '[{"at": 1000, "stream": "Point", "event": {"tag_id": "T", "value": 1}},
     {"at": 2500, "stream": "Point", "event": {"tag_id": "T", "value": 2}}]');
 
@@ -114,3 +115,5 @@ SELECT eql_explain(query('inputs { A() key k retain 20 }
 SELECT eql_explain(query('inputs { A() key k within 60; B() key k retain 5 with unique v; C() key k within 60 }
   find A as a -> (B as b or C as c) -> wait(5) as t where k = "p" where a.v > 1 where b.v > 2 where c.v = a.v
   within 30 without C as x between (a t) where x.n > a.n { log k; }'));
+SELECT eql_explain(query('parameters { integer depth; string who; } inputs { A(k = who) retain depth }
+  find every A as a select sum(a.n) as total { send Total(total) to ""; }'));

@@ -58,6 +58,10 @@ eql_explain_text(EqlHeap *heap, const EqlCompiled *compiled)
 		add_line(heap, &out, declarations[declaration->kind][0],
 				 eql_text(eql_printf(heap, "%s %s", declarations[declaration->kind][1],
 									 declaration->name)));
+	if (compiled->is_template)
+		add_line(
+			heap, &out, "Template",
+			eql_text("a parameter is shown as NULL, and a size or duration that needs one as 1"));
 	EQL_EACH(query, queries)
 	{
 		if (out.count > 0)
