@@ -34,17 +34,17 @@ const EqlGrammar eql_script_grammar = {
 	.sql_calls = true,
 };
 
-typedef struct Function Function;
-struct Function
+typedef struct Function
 {
 	const char *name;
-	const EqlExpr *(*lower)(const EqlScriptScope *scope, const Function *function,
-							const EqlNode *call);
+	const EqlExpr *(*lower)(const EqlScriptScope *scope, const EqlNode *call);
 	int least_args;
 	int most_args;
 	bool is_aggregate;
 	EqlAggregateKind kind;
-};
+} Function;
+
+static const Function *find_function(const char *name);
 
 static const EqlExpr *
 is_true(EqlHeap *heap, const EqlExpr *condition)
@@ -84,24 +84,23 @@ common_type(EqlHeap *heap, const EqlExpr **values, int count, const EqlToken *fu
 }
 
 static const EqlExpr *
-lower_if(const EqlScriptScope *scope, const Function *function, const EqlNode *call)
+lower_if(const EqlScriptScope *scope, const EqlNode *call)
 {
 	EqlHeap *heap = scope->script->heap;
 	const EqlExpr *args[3];
 
 	args[0] = eql_script_condition(scope, call->args.items[0], call->token);
-	for (int i = 1; i < function->most_args; i++)
-		args[i] = eql_script_value(scope, call->args.items[i]);
+	args[1] = eql_script_value(scope, call->args.items[1]);
+	args[2] = eql_script_value(scope, call->args.items[2]);
 	return eql_expr_of(heap, EQL_OP_CASE, common_type(heap, &args[1], 2, call->token), args, 3);
 }
 
 static const EqlExpr *
-lower_coalesce(const EqlScriptScope *scope, const Function *function, const EqlNode *call)
+lower_coalesce(const EqlScriptScope *scope, const EqlNode *call)
 {
 	EqlHeap *heap = scope->script->heap;
 	EqlExprs args = {0};
 
-	(void) function;
 	EQL_EACH(arg, call->args)
 		EQL_PUSH(heap, args, eql_script_value(scope, *arg));
 	return eql_expr_of(heap, EQL_OP_COALESCE,
@@ -134,9 +133,8 @@ add_count(const EqlScriptScope *scope, const EqlExpr *argument, bool distinct, i
 
 /* An argument is checked, but every event counts, as in Siddhi. */
 static const EqlExpr *
-lower_count(const EqlScriptScope *scope, const Function *function, const EqlNode *call)
+lower_count(const EqlScriptScope *scope, const EqlNode *call)
 {
-	(void) function;
 	if (call->args.count > 0)
 		aggregate_argument(scope, call);
 	return add_count(scope, NULL, false, call->offset);
@@ -144,7 +142,7 @@ lower_count(const EqlScriptScope *scope, const Function *function, const EqlNode
 
 /* The plan's aggregates skip NULL, so add one if there are more events than values. */
 static const EqlExpr *
-lower_distinct_count(const EqlScriptScope *scope, const Function *function, const EqlNode *call)
+lower_distinct_count(const EqlScriptScope *scope, const EqlNode *call)
 {
 	EqlHeap *heap = scope->script->heap;
 	const EqlExpr *argument = aggregate_argument(scope, call);
@@ -153,15 +151,15 @@ lower_distinct_count(const EqlScriptScope *scope, const Function *function, cons
 	const EqlExpr *events = add_count(scope, NULL, false, call->offset);
 	const EqlExpr *nulls = EQL_EXPR(heap, EQL_OP_SUBTRACT, EQL_TYPE_INT, events, values);
 
-	(void) function;
 	return EQL_EXPR(heap, EQL_OP_ADD, EQL_TYPE_INT, kinds,
 					EQL_EXPR(heap, EQL_OP_LEAST, EQL_TYPE_INT, nulls, eql_int_constant(heap, 1)));
 }
 
 static const EqlExpr *
-lower_statistic(const EqlScriptScope *scope, const Function *function, const EqlNode *call)
+lower_statistic(const EqlScriptScope *scope, const EqlNode *call)
 {
 	EqlHeap *heap = scope->script->heap;
+	const Function *function = find_function(call->token->name);
 	const EqlExpr *argument = eql_number(heap, aggregate_argument(scope, call), call->token);
 
 	if (function->kind == EQL_AGG_AVERAGE || function->kind == EQL_AGG_STDDEV_POPULATION)
@@ -233,7 +231,7 @@ lower_call(const EqlScriptScope *scope, const EqlNode *call)
 	if (function->is_aggregate && scope->barred)
 		eql_fail(host, EQL_ERROR_GROUPING, call->offset, "aggregate \"%s\" cannot be used in %s",
 				 call->token->text, scope->barred);
-	return eql_placed(scope->script->heap, function->lower(scope, function, call), call->offset);
+	return eql_placed(scope->script->heap, function->lower(scope, call), call->offset);
 }
 
 /* Inside an aggregate, an alias that is itself one gives way to the column of its name. */
