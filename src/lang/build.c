@@ -165,15 +165,6 @@ eql_add_output(EqlCompiler *compiler, EqlOutput output, int offset)
 	return EQL_PUSH(compiler->heap, compiler->plan->outputs, output);
 }
 
-int
-eql_find_output(EqlCompiler *compiler, const char *name)
-{
-	EQL_EACH(output, compiler->plan->outputs)
-		if (!output->hidden && eql_same_name(output->name, name))
-			return (int) (output - compiler->plan->outputs.items);
-	return -1;
-}
-
 void
 eql_notice(EqlCompiler *compiler, int offset, const char *message, const char *hint)
 {

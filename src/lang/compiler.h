@@ -158,7 +158,4 @@ extern int eql_add_output(EqlCompiler *compiler, EqlOutput output, int offset);
 /* Makes the rows events of the stream, matching its columns by name. */
 extern void eql_connect_output(EqlHeap *heap, EqlOutput *output, const EqlStream *stream);
 
-/* The number of the output with this name that is not hidden; or -1. */
-extern int eql_find_output(EqlCompiler *compiler, const char *name);
-
 #endif

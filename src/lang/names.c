@@ -200,20 +200,18 @@ static const EqlStream *
 make_stream_with_ts(EqlCompiler *compiler, const EqlToken *name, const EqlColumns *declared)
 {
 	EqlColumns columns = {0};
-	int ts = declared->count;
 
 	EQL_EACH(column, *declared)
-		if (strcmp(column->name, "ts") == 0)
-			ts = (int) (column - declared->items);
-	EQL_EACH(column, *declared)
 		EQL_PUSH(compiler->heap, columns, *column);
-	if (ts == columns.count)
+	if (eql_find_column(&(EqlStream){.ncolumns = columns.count, .columns = columns.items}, "ts") <
+		0)
 		eql_add_column(compiler->heap, &columns, "ts", EQL_TYPE_TIME, name->offset);
 
 	EqlStream *stream = eql_make_stream(compiler, name->text, &columns);
 
-	if (columns.items[ts].type == EQL_TYPE_TIME)
-		stream->ts = ts;
+	EQL_EACH(column, columns)
+		if (strcmp(column->name, "ts") == 0 && column->type == EQL_TYPE_TIME)
+			stream->ts = (int) (column - columns.items);
 	return stream;
 }
 

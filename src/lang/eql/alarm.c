@@ -63,7 +63,7 @@ resolve_key(const Argument *argument)
 			EQL_PUSH(heap, parts, eql_text_constant(heap, "/"));
 		EQL_PUSH(heap, parts, spell(&argument->scope, *node));
 	}
-	if (parts.count > 1)
+	if (parts.count != 1)
 		return eql_concat(heap, parts.items, parts.count);
 	return EQL_EXPR(heap, EQL_OP_COALESCE, EQL_TYPE_TEXT, parts.items[0],
 					eql_text_constant(heap, ""));

@@ -224,12 +224,6 @@ unit_length(const EqlToken *token)
 }
 
 bool
-eql_is_time_unit(const EqlToken *token)
-{
-	return unit_length(token) != 0;
-}
-
-bool
 eql_at_number(EqlParser *parser)
 {
 	EqlTokenKind kind = eql_peek(parser, 0)->kind;
@@ -240,7 +234,7 @@ eql_at_number(EqlParser *parser)
 bool
 eql_at_duration(EqlParser *parser)
 {
-	return eql_at_number(parser) && eql_is_time_unit(eql_peek(parser, 1));
+	return eql_at_number(parser) && unit_length(eql_peek(parser, 1)) > 0;
 }
 
 EqlTime
@@ -249,7 +243,7 @@ eql_parse_time_unit(EqlParser *parser)
 	const EqlToken *unit = eql_expect_name(parser, "a unit of time, such as sec");
 	EqlSuggestion suggestion = {.typed = unit->text};
 
-	if (eql_is_time_unit(unit))
+	if (unit_length(unit) > 0)
 		return unit_length(unit);
 	for (int i = 0; i < EQL_LENGTH(units); i++)
 		eql_suggest(&suggestion, units[i].name);

@@ -72,9 +72,7 @@ extern void eql_skip_annotations(EqlParser *parser);
 extern void eql_descend(EqlParser *parser);
 extern void eql_ascend(EqlParser *parser);
 
-/* Whether the token is a unit of time, from milliseconds to weeks, in any usual spelling. */
-extern bool eql_is_time_unit(const EqlToken *token);
-
+/* From milliseconds to weeks, in any usual spelling. */
 extern EqlTime eql_parse_time_unit(EqlParser *parser);
 
 /* That many units, where count is a number. */

@@ -4,6 +4,8 @@
  */
 #include "lang/parse/syntax.h"
 
+static const EqlNode *parse_above(EqlParser *parser, int precedence);
+
 EqlNode *
 eql_node(EqlParser *parser, EqlNodeKind kind, const EqlToken *token)
 {
@@ -204,7 +206,7 @@ parse_prefixed(EqlParser *parser)
 
 	const EqlToken *token = eql_take(parser);
 	bool on_number = eql_at_number(parser);
-	const EqlNode *operand = eql_parse_above(parser, prefix->precedence);
+	const EqlNode *operand = parse_above(parser, prefix->precedence);
 
 	if (prefix->op == EQL_OP_ADD)
 		return operand;
@@ -234,13 +236,13 @@ parse_operation(EqlParser *parser, const EqlOperator *infix, const EqlNode *left
 			break;
 		case EQL_FORM_BETWEEN:
 			node->kind = EQL_NODE_BETWEEN;
-			eql_node_add(parser, node, eql_parse_above(parser, tighter));
+			eql_node_add(parser, node, parse_above(parser, tighter));
 			eql_expect(parser, "and");
-			eql_node_add(parser, node, eql_parse_above(parser, tighter));
+			eql_node_add(parser, node, parse_above(parser, tighter));
 			break;
 		default:
 			do
-				eql_node_add(parser, node, eql_parse_above(parser, tighter));
+				eql_node_add(parser, node, parse_above(parser, tighter));
 			while ((infix->op == EQL_OP_AND || infix->op == EQL_OP_OR) &&
 				   eql_accept(parser, infix->spelling));
 	}
@@ -261,8 +263,9 @@ next_infix(EqlParser *parser)
 	return infix && (!negated || infix->form >= EQL_FORM_MATCH) ? infix : NULL;
 }
 
-const EqlNode *
-eql_parse_above(EqlParser *parser, int precedence)
+/* An expression, up to the first operator of less than this precedence. */
+static const EqlNode *
+parse_above(EqlParser *parser, int precedence)
 {
 	eql_descend(parser);
 
@@ -277,7 +280,7 @@ eql_parse_above(EqlParser *parser, int precedence)
 const EqlNode *
 eql_parse_expression(EqlParser *parser)
 {
-	return eql_parse_above(parser, 0);
+	return parse_above(parser, 0);
 }
 
 void

@@ -75,9 +75,6 @@ struct EqlGrammar
 
 extern const EqlNode *eql_parse_expression(EqlParser *parser);
 
-/* The same, but stops at an operator of less than this precedence. */
-extern const EqlNode *eql_parse_above(EqlParser *parser, int precedence);
-
 /* Appends expressions that commas separate: at least one. */
 extern void eql_parse_list(EqlParser *parser, EqlNodes *nodes);
 
