@@ -13,12 +13,15 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_authid.h"
 #include "commands/copy.h"
+#include "commands/copyfrom_internal.h"
 #include "commands/progress.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/backend_progress.h"
+#include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -130,6 +133,45 @@ has_only_our_trigger(Relation view)
 	return function.fn_addr == eql_ingest;
 }
 
+/* The last text that a column's input function was given, and its answer. */
+typedef struct LastTime
+{
+	char text[48];
+	Datum value;
+} LastTime;
+
+static Datum
+remembering_timestamptz_in(PG_FUNCTION_ARGS)
+{
+	LastTime *last = fcinfo->flinfo->fn_extra;
+	const char *text = PG_GETARG_CSTRING(0);
+
+	if (last->text[0] == '\0' || strcmp(text, last->text) != 0)
+	{
+		last->value = timestamptz_in(fcinfo);
+		if (strlcpy(last->text, text, sizeof(last->text)) >= sizeof(last->text))
+			last->text[0] = '\0';
+	}
+	return last->value;
+}
+
+/* Parsing a time costs more than all the rest of a row, and the points of one scan share theirs. */
+static void
+remember_times(CopyFromState copy)
+{
+	ListCell *cell;
+
+	foreach(cell, copy->attnumlist)
+	{
+		FmgrInfo *input = &copy->in_functions[lfirst_int(cell) - 1];
+
+		if (input->fn_oid != F_TIMESTAMPTZ_IN)
+			continue;
+		input->fn_addr = remembering_timestamptz_in;
+		input->fn_extra = palloc0(sizeof(LastTime));
+	}
+}
+
 static uint64
 copy_rows(CopyFromState copy, Ingest *ingest)
 {
@@ -176,6 +218,7 @@ eql_ingest_copy(ParseState *parse, const CopyStmt *statement, uint64 *rows)
 		CopyFromState copy = BeginCopyFrom(parse, view, NULL, statement->filename, false, NULL,
 										   statement->attlist, statement->options);
 
+		remember_times(copy);
 		*rows = copy_rows(copy, ingest);
 		EndCopyFrom(copy);
 	}
