@@ -68,7 +68,7 @@ void
 eql_board_publish(void)
 {
 	static EqlBuffer buffer;
-	EqlSeat *seat = &eql_worker.database->seats[eql_worker.number];
+	EqlSeat *seat = eql_my_seat();
 
 	draw(&buffer);
 	LWLockAcquire(eql_shared->lock, LW_EXCLUSIVE);

@@ -62,7 +62,7 @@ eql_culprit_watch(void)
 static void
 set_error(int32 culprit, const char *message)
 {
-	EqlSeat *seat = &eql_worker.database->seats[eql_worker.number];
+	EqlSeat *seat = eql_my_seat();
 	int length = pg_mbcliplen(message, (int) strlen(message), sizeof(seat->error) - 1);
 
 	SpinLockAcquire(&eql_worker.database->mutex);
@@ -93,7 +93,7 @@ punish(int32 lineage, const char *message)
 void
 eql_culprit_punish(void)
 {
-	const EqlSeat *seat = &eql_worker.database->seats[eql_worker.number];
+	const EqlSeat *seat = eql_my_seat();
 	FILE *file = AllocateFile(path, PG_BINARY_R);
 	List *suspects = NIL;
 	int32 lineage;

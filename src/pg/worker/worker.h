@@ -2,7 +2,8 @@
  * worker.h
  *	  The inside of a worker, which runs some of one database's rules. docs/journal.md explains it.
  *
- *	 main.c		the process, and its rounds
+ *	 main.c		the process
+ *	 round.c	what it does each time it wakes
  *	 agenda.c	reads control records ahead of the rules
  *	 chain.c	how far a rule may run, given the rules that write its streams
  *	 pass.c		takes rules through a stretch of the journal
@@ -108,6 +109,12 @@ extern EqlWorker eql_worker;
 		 name##_at < eql_worker.runners.items + eql_worker.runners.count && (name = *name##_at);   \
 		 name##_at++)
 
+EQL_INLINE EqlSeat *
+eql_my_seat(void)
+{
+	return &eql_worker.database->seats[eql_worker.number];
+}
+
 EQL_INLINE bool
 eql_is_loaded(const EqlRunner *runner)
 {
@@ -117,6 +124,9 @@ eql_is_loaded(const EqlRunner *runner)
 /* main.c. The functions of the other files run between these two, unless they say otherwise. */
 extern void eql_work_begin(const char *activity);
 extern void eql_work_commit(bool has_rows);
+
+/* round.c: returns when the next is due unless the latch is set; 0 for at once. Monotonic times. */
+extern EqlTime eql_round_run(EqlTime started);
 
 /* agenda.c */
 
