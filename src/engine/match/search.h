@@ -29,9 +29,11 @@ typedef struct EqlSearchRole
 	/* Of a name. */
 	uint64_t later;
 	EQL_VECTOR(EqlSearchCheck) checks;
+	const EqlCode **due; /* room for the code of them all */
 
 	/* Of a blocker. */
-	EqlSearchCheck condition;
+	const EqlCode *condition;
+	uint64_t reads;   /* the names in its condition and its probe */
 	bool looks_ahead; /* its range ends at the trailing wait */
 	EqlShelf coming;  /* then: the events that have entered since the one that is being tried */
 } EqlSearchRole;
@@ -94,6 +96,21 @@ extern bool eql_search_best(EqlSearcher *searcher, const EqlValue *latest, EqlAr
 
 /* Finds all candidates in the windows, with their events bound in the frame, in no set order. */
 extern void eql_search_all(EqlSearcher *searcher, EqlFound found);
+
+/* search_range.c. Both are about binding one more name, to an event no newer than those bound. */
+
+typedef enum EqlSearchVerdict
+{
+	EQL_SEARCH_FITS,
+	EQL_SEARCH_FAILS,
+	EQL_SEARCH_OLDER_FAIL, /* and so does every older event */
+} EqlSearchVerdict;
+
+/* The least time that its event may have, if no range is to be too long. */
+extern EqlTime eql_search_earliest(const EqlSearcher *searcher, int name, uint64_t bound);
+
+/* Tries the blockers that lacked only this name, whose event and arrival are in place. */
+extern EqlSearchVerdict eql_search_try_blockers(EqlSearcher *searcher, int name, uint64_t bound);
 
 /* search_rank.c */
 

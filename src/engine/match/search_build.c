@@ -96,6 +96,7 @@ build_name(EqlSearcher *searcher, int name)
 		if (eql_is_subset(test->needs, implied))
 			add_to_key(searcher->runner, &key, test->condition, name, known, false);
 	build_shelf(searcher, name, &key);
+	role->due = EQL_NEW_ARRAY(searcher->runner->heap, const EqlCode *, plan->tests.count + 1);
 	role->later = plan->sources[name].later;
 	role->latest_only = !plan->every && is_always_last(plan, name);
 }
@@ -124,11 +125,11 @@ build_blocker(EqlSearcher *searcher, const EqlSearchBlocker *blocker)
 
 	EQL_EACH(condition, blocker->conditions)
 	{
-		role->condition.reads |= (*condition)->sources & names;
+		role->reads |= (*condition)->sources & names;
 		if (!add_to_key(runner, &key, *condition, blocker->source, names, true))
 			EQL_PUSH(runner->heap, rest, *condition);
 	}
-	role->condition.code = eql_code(runner, eql_expr_join(runner->heap, &rest));
+	role->condition = eql_code(runner, eql_expr_join(runner->heap, &rest));
 	build_shelf(searcher, blocker->source, &key);
 	role->looks_ahead = blocker->range.trailing;
 	role->coming = (EqlShelf){.runner = runner,

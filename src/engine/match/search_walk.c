@@ -16,13 +16,6 @@
  */
 #include "engine/match/search.h"
 
-typedef enum Verdict
-{
-	FITS,
-	FAILS,
-	OLDER_FAIL, /* so does every older event */
-} Verdict;
-
 typedef struct Level
 {
 	int depth;
@@ -40,212 +33,92 @@ step_of(int64_t serial, uint64_t name)
 	return serial * 64 + (int64_t) name;
 }
 
-/* The arrivals of the oldest and the newest event under some bound names, of which there is one. */
-EQL_INLINE void
-extent_of(const EqlSearcher *searcher, uint64_t names, EqlArrival *first, EqlArrival *last)
+/* What the event under a name must meet, given the names that are bound. */
+typedef struct Terms
 {
-	*first = *last = searcher->arrivals[__builtin_ctzll(names)];
-	EQL_EACH_BIT(name, names & (names - 1))
-	{
-		if (searcher->arrivals[name].serial < first->serial)
-			*first = searcher->arrivals[name];
-		if (searcher->arrivals[name].serial > last->serial)
-			*last = searcher->arrivals[name];
-	}
+	int name;
+	uint64_t bound;
+	EqlTime earliest;
+	const EqlCode **conditions;
+	int nconditions;
+} Terms;
+
+/* They are good until the next call for this name. */
+EQL_INLINE Terms
+terms_for(const EqlSearcher *searcher, int name, uint64_t bound)
+{
+	const EqlSearchRole *role = &searcher->roles[name];
+	Terms terms = {.name = name, .bound = bound, .earliest = EQL_LONG_AGO, .conditions = role->due};
+
+	if (searcher->plan->spans.count > 0)
+		terms.earliest = eql_search_earliest(searcher, name, bound);
+	EQL_EACH(check, role->checks)
+		if ((check->reads != 0 || bound == 0) &&
+			eql_is_subset(check->reads, bound | EQL_BIT(name)) &&
+			eql_is_subset(check->needs, searcher->form))
+			terms.conditions[terms.nconditions++] = check->code;
+	return terms;
 }
 
-/* The names on whose events the start of the range depends. */
-EQL_INLINE uint64_t
-opening_names(const EqlSearcher *searcher, const EqlSearchRange *range)
+/* Leaves the name bound to the event, if it fits. */
+EQL_INLINE EqlSearchVerdict
+judge(EqlSearcher *searcher, EqlFrame *frame, const Terms *terms, const EqlValue *event,
+	  const EqlArrival *arrival)
 {
-	return range->leading ? searcher->form : range->names & searcher->form;
-}
-
-/* Whether the event under a name, being the oldest so far, keeps the range short enough. */
-static bool
-is_in_span(const EqlSearcher *searcher, const EqlSearchSpan *span, int name, uint64_t known)
-{
-	const EqlSearchRange *range = &span->range;
-	EqlTime start = searcher->arrivals[name].time;
-	EqlTime end = searcher->end + searcher->plan->trailing_wait;
-
-	if (!eql_is_subset(range->needs, searcher->form) ||
-		(opening_names(searcher, range) & EQL_BIT(name)) == 0)
-		return true;
-	if (range->leading)
-		start -= searcher->plan->leading_wait;
-	if (!range->trailing)
-	{
-		EqlArrival first, last;
-
-		if ((range->names & known) == 0)
-			return true;
-		extent_of(searcher, range->names & known, &first, &last);
-		end = last.time;
-	}
-	return end - start < span->limit;
-}
-
-/* What lies strictly inside a blocker's range has a serial and a time strictly between these. */
-typedef struct Gap
-{
-	EqlArrival after, before;
-	uint64_t named; /* whose events do not block */
-} Gap;
-
-static Gap
-gap_of(const EqlSearcher *searcher, const EqlSearchRange *range)
-{
-	Gap gap = {.named = range->names & searcher->form};
-
-	if (gap.named)
-		extent_of(searcher, gap.named, &gap.after, &gap.before);
-	gap.after.time = EQL_LONG_AGO;
-	gap.before.time = EQL_NEVER;
-	if (range->leading)
-	{
-		EqlArrival first, last;
-
-		extent_of(searcher, searcher->form, &first, &last);
-		gap.after = (EqlArrival){0, first.time - searcher->plan->leading_wait};
-	}
-	if (range->trailing)
-		gap.before = (EqlArrival){INT64_MAX, searcher->end + searcher->plan->trailing_wait};
-	return gap;
-}
-
-static bool
-blocks(EqlSearcher *searcher, const EqlSearchRole *role, const Gap *gap, const EqlShelved *event)
-{
-	EqlFrame *frame = &searcher->runner->frame;
-
-	EQL_EACH_BIT(name, gap->named)
-		if (searcher->arrivals[name].serial == event->arrival.serial)
-			return false;
-	frame->sources[role->shelf.source] = event->values;
-	return eql_holds(role->condition.code, frame);
-}
-
-/* The serial of an event on the shelf that blocks the bound names, or 0. */
-static int64_t
-scan_blockers(EqlSearcher *searcher, const EqlSearchRole *role, const EqlShelf *shelf,
-			  const EqlValue *key, const Gap *gap)
-{
-	const EqlShelfState *state = eql_shelf_state(shelf, searcher->state);
-
-	for (const EqlShelved *event = eql_shelf_newest(shelf, state, key);
-		 event && event->arrival.serial > gap->after.serial &&
-		 event->arrival.time > gap->after.time;
-		 event = eql_shelf_older(shelf, state, event, key != NULL))
-	{
-		eql_work(searcher->runner->rule);
-		if (event->arrival.serial < gap->before.serial && event->arrival.time < gap->before.time &&
-			!eql_shelf_hides(shelf, event) && blocks(searcher, role, gap, event))
-			return event->arrival.serial;
-	}
-	return 0;
-}
-
-static int64_t
-find_blocker(EqlSearcher *searcher, const EqlSearchRole *role, const EqlSearchRange *range)
-{
-	EqlFrame *frame = &searcher->runner->frame;
-	const EqlValue *key = role->probe.count > 0 ? eql_tuple_run(&role->probe, frame) : NULL;
-	Gap gap = gap_of(searcher, range);
-	int64_t serial =
-		role->looks_ahead ? scan_blockers(searcher, role, &role->coming, key, &gap) : 0;
-
-	return serial ? serial : scan_blockers(searcher, role, &role->shelf, key, &gap);
-}
-
-static Verdict
-judge_blockers(EqlSearcher *searcher, int name, uint64_t known, uint64_t news)
-{
-	uint64_t own = EQL_BIT(name);
-
-	EQL_EACH(blocker, searcher->plan->blockers)
-	{
-		const EqlSearchRole *role = &searcher->roles[blocker->source];
-		uint64_t reads = opening_names(searcher, &blocker->range) | role->condition.reads;
-
-		if (!eql_is_subset(blocker->range.needs, searcher->form) || !eql_is_subset(reads, known) ||
-			(reads & own) == 0 || (reads & news) == 0)
-			continue;
-
-		int64_t serial = find_blocker(searcher, role, &blocker->range);
-
-		/* An older event only lengthens the range. */
-		if (serial > searcher->arrivals[name].serial && (role->condition.reads & own) == 0)
-			return OLDER_FAIL;
-		if (serial != 0)
-			return FAILS;
-	}
-	return FITS;
+	if (arrival->time < terms->earliest)
+		return EQL_SEARCH_OLDER_FAIL;
+	frame->sources[terms->name] = event;
+	for (int i = 0; i < terms->nconditions; i++)
+		if (eql_run(terms->conditions[i], frame).i != 1)
+			return EQL_SEARCH_FAILS;
+	searcher->arrivals[terms->name] = *arrival;
+	if (searcher->nsources == searcher->nnames)
+		return EQL_SEARCH_FITS;
+	return eql_search_try_blockers(searcher, terms->name, terms->bound);
 }
 
 /*
- * Binds the name to an event, and tests what is due with that and the bound names. Conditions that
- * read none of the "news" are known to hold.
- */
-EQL_INLINE Verdict
-judge(EqlSearcher *searcher, int name, const EqlValue *event, EqlArrival arrival, uint64_t bound,
-	  uint64_t news)
-{
-	EqlFrame *frame = &searcher->runner->frame;
-	uint64_t known = bound | EQL_BIT(name);
-
-	frame->sources[name] = event;
-	searcher->arrivals[name] = arrival;
-	EQL_EACH(span, searcher->plan->spans)
-		if (!is_in_span(searcher, span, name, known))
-			return OLDER_FAIL;
-	EQL_EACH(check, searcher->roles[name].checks)
-		if (((check->reads & news) != 0 || bound == 0) && eql_is_subset(check->reads, known) &&
-			eql_is_subset(check->needs, searcher->form) && !eql_holds(check->code, frame))
-			return FAILS;
-	return searcher->nsources > searcher->nnames ? judge_blockers(searcher, name, known, news)
-												 : FITS;
-}
-
-/*
- * Moves a name's cursor back to an event below the limit that fits. Where it stands now, only the
- * conditions that read the "news" are open. Returns NULL if it runs out.
+ * Moves a name's cursor back to an event below the limit that fits, or to NULL. If it has been
+ * "settled" at this level before, the event where it stands is known to fit.
  */
 EQL_INLINE const EqlShelved *
-settle(EqlSearcher *searcher, const Level *level, int name, int64_t limit, uint64_t news)
+settle(EqlSearcher *searcher, const Level *level, int name, int64_t limit, bool settled)
 {
-	uint64_t own = EQL_BIT(name);
+	const EqlShelved *event = level->cursors[name];
+
+	if (event == NULL || (settled && step_of(event->arrival.serial, (uint64_t) name) < limit))
+		return event;
+
+	EqlFrame *frame = &searcher->runner->frame;
 	const EqlShelf *shelf = &searcher->roles[name].shelf;
 	const EqlShelfState *state = eql_shelf_state(shelf, searcher->state);
-	const EqlShelved *event = level->cursors[name];
+	bool keyed = (level->keyed & EQL_BIT(name)) != 0;
+	Terms terms = terms_for(searcher, name, level->bound);
 
 	if (searcher->roles[name].later & level->sharing)
 		limit = EQL_MIN(limit, step_of(searcher->path[level->depth - 1], 0));
-	for (; event; event = eql_shelf_older(shelf, state, event, level->keyed & own), news = own)
+	for (; event; event = eql_shelf_older(shelf, state, event, keyed))
 	{
-		eql_work(searcher->runner->rule);
+		eql_work(frame->rule);
 		if (step_of(event->arrival.serial, (uint64_t) name) >= limit ||
 			eql_shelf_hides(shelf, event))
 			continue;
 
-		Verdict verdict =
-			news ? judge(searcher, name, event->values, event->arrival, level->bound, news) : FITS;
+		EqlSearchVerdict verdict = judge(searcher, frame, &terms, event->values, &event->arrival);
 
-		if (verdict != FAILS)
-			return verdict == FITS ? event : NULL;
+		if (verdict != EQL_SEARCH_FAILS)
+			return verdict == EQL_SEARCH_FITS ? event : NULL;
 	}
 	return NULL;
 }
 
 /*
  * Gives each unbound name the cursor that it had a level above; or its newest event, if this is the
- * first level or its key has just become known. Returns the names that start afresh.
+ * first level or its key has just become known.
  */
-EQL_INLINE uint64_t
+EQL_INLINE void
 open_cursors(EqlSearcher *searcher, Level *level, const EqlShelved *const *inherited)
 {
-	uint64_t fresh = 0;
-
 	EQL_EACH_BIT(name, searcher->form & ~level->bound)
 	{
 		const EqlSearchRole *role = &searcher->roles[name];
@@ -263,9 +136,7 @@ open_cursors(EqlSearcher *searcher, Level *level, const EqlShelved *const *inher
 
 		level->cursors[name] = eql_shelf_newest(&role->shelf, state, key);
 		level->keyed |= keyed ? EQL_BIT(name) : 0;
-		fresh |= EQL_BIT(name);
 	}
-	return fresh;
 }
 
 /* The names among these that none of the others must follow. */
@@ -334,36 +205,37 @@ search_level(EqlSearcher *searcher, Level level, int64_t limit)
 	const EqlShelved *const *inherited = level.cursors;
 	uint64_t unbound = searcher->form & ~level.bound;
 	uint64_t eligible = last_names(searcher, unbound);
-	uint64_t news = level.newest_name;
+	bool settled = false;
 
 	level.cursors = cursors;
-
-	uint64_t fresh = open_cursors(searcher, &level, inherited);
-
+	open_cursors(searcher, &level, inherited);
 	for (int64_t floor; floor = floor_of(searcher, &level), has_room(eligible, floor, limit);)
 	{
-		int64_t highest = 0;
+		const EqlShelved *chosen = NULL;
+		int64_t highest = step_of(floor, 0) - 1;
 
 		EQL_EACH_BIT(name, unbound)
 		{
-			uint64_t own = EQL_BIT(name);
-
-			cursors[name] = settle(searcher, &level, (int) name, limit, news | (fresh & own));
+			cursors[name] = settle(searcher, &level, (int) name, limit, settled);
 			if (cursors[name] == NULL)
 				return;
-			if (eligible & own)
-				highest = EQL_MAX(highest, step_of(cursors[name]->arrival.serial, name));
+			if ((eligible & EQL_BIT(name)) &&
+				step_of(cursors[name]->arrival.serial, name) > highest)
+			{
+				chosen = cursors[name];
+				highest = step_of(chosen->arrival.serial, name);
+			}
 		}
-		if (highest < step_of(floor, 0))
+		if (chosen == NULL)
 			return;
 
-		int chosen = (int) (highest % 64);
+		int name = (int) (highest % 64);
 
-		searcher->runner->frame.sources[chosen] = cursors[chosen]->values;
-		searcher->arrivals[chosen] = cursors[chosen]->arrival;
-		descend(searcher, level, chosen);
+		searcher->runner->frame.sources[name] = chosen->values;
+		searcher->arrivals[name] = chosen->arrival;
+		descend(searcher, level, name);
 		limit = highest;
-		news = fresh = 0;
+		settled = true;
 	}
 }
 
@@ -373,7 +245,10 @@ search_from(EqlSearcher *searcher, int name, const EqlValue *event, EqlArrival a
 {
 	eql_work(searcher->runner->rule);
 	searcher->end = arrival.time;
-	if (judge(searcher, name, event, arrival, 0, EQL_BIT(name)) == FITS)
+
+	Terms terms = terms_for(searcher, name, 0);
+
+	if (judge(searcher, &searcher->runner->frame, &terms, event, &arrival) == EQL_SEARCH_FITS)
 		descend(searcher, (Level){0}, name);
 }
 
