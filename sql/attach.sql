@@ -129,6 +129,24 @@ SELECT eql_attach('weighings', 'AssetData', '{"asset_id": "scale", "values": "to
 INSERT INTO weighings (scale, ok) VALUES (2, false);
 SELECT asset_id, "values" FROM eql.asset_data;
 
+-- A generated column, which from PostgreSQL 18 need not be stored; and a value that is stored apart.
+SELECT CASE WHEN current_setting('server_version_num')::int < 180000 THEN 'STORED' ELSE '' END AS kind
+\gset
+CREATE TABLE probes (name text, tenths int, value float8 GENERATED ALWAYS AS (tenths / 10.0) :kind);
+SELECT eql_attach('probes', 'Test');
+INSERT INTO probes SELECT string_agg(md5(n::text), ''), 25 FROM generate_series(1, 1000) AS n;
+SELECT name = (SELECT name FROM probes) AS same_name, value FROM eql.test;
+
+-- A mapping may itself write a table that has one.
+CREATE FUNCTION enrol(id text) RETURNS text LANGUAGE sql AS $$
+    CREATE TABLE IF NOT EXISTS enrolments ();
+    INSERT INTO eql.assets VALUES (id) RETURNING asset_id
+$$;
+SELECT eql_attach('probes', 'Test', '{"name": "enrol(name)", "value": "value"}');
+INSERT INTO probes VALUES ('new', 1), ('new', 2);
+SELECT name, value FROM eql.test WHERE value < 1;
+SELECT * FROM rejections();
+
 -- Mistakes are found when attaching.
 SELECT eql_attach('weighings', 'Point');
 SELECT eql_attach('weighings', 'Pont', '{"value": "scale"}');
@@ -140,6 +158,7 @@ SELECT eql_attach('weighings', 'Point', '{"ts": "scale"}');
 SELECT eql_attach('weighings', 'Point', '["scale"]');
 SELECT eql_attach('weighings', 'Point', '[]');
 SELECT eql_attach('weighings', NULL);
+SELECT eql_attach('weighings', 'Weighing', follow => 'w%\');
 SELECT eql_attach('seen', 'Point');
 SELECT eql_attach('eql.point', 'Point');
 SELECT eql_attach(0, 'Point');

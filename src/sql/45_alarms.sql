@@ -46,10 +46,9 @@ CREATE FUNCTION eql_shelve(name text, key text, duration interval) RETURNS times
     LANGUAGE c AS 'MODULE_PATHNAME';
 REVOKE EXECUTE ON FUNCTION eql_acknowledge, eql_shelve FROM PUBLIC;
 
-CREATE FUNCTION eql.sees_all_alarms() RETURNS boolean
+CREATE FUNCTION eql.was_granted_alarms() RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT has_table_privilege('eql.alarm_log', 'SELECT')
-        OR has_function_privilege('@extschema@.eql_acknowledge(bigint, text)', 'EXECUTE')
         OR EXISTS (SELECT FROM pg_class, aclexplode(relacl)
                    WHERE oid = 'eql.alarms'::regclass AND privilege_type = 'SELECT'
                      AND grantee <> 0 AND pg_has_role(grantee, 'USAGE'))
@@ -64,7 +63,9 @@ FROM (SELECT *, CASE WHEN cleared_at IS NULL THEN (
                       AND until > pg_catalog.statement_timestamp()) END AS shelved_until
       FROM eql.alarm_log) AS alarm
 LEFT JOIN eql.acknowledgement_log USING (id)
-WHERE (SELECT eql.sees_all_alarms()) OR pg_catalog.pg_has_role(owner, 'USAGE');
+WHERE (SELECT eql.was_granted_alarms() OR pg_catalog.has_function_privilege(
+           'eql_acknowledge(bigint, text)'::regprocedure, 'EXECUTE'))
+   OR pg_catalog.pg_has_role(owner, 'USAGE');
 
 CREATE VIEW eql.active_alarms AS
 SELECT id, name, key, priority, message, raised_at, acknowledged_at, acknowledged_by, note
@@ -121,8 +122,8 @@ COMMENT ON FUNCTION eql_acknowledge IS
     'Acknowledges an alarm. Returns false if it had been acknowledged already.';
 COMMENT ON FUNCTION eql_shelve IS
     'Silences one key of an alarm, or with NULL all its keys, for a while. Returns until when.';
-COMMENT ON FUNCTION eql.sees_all_alarms IS
-    'Whether eql.alarms shows the current role the alarms of other roles'' rules.';
+COMMENT ON FUNCTION eql.was_granted_alarms IS
+    'Internal: whether the current role may read eql.alarms other than as PUBLIC may.';
 
 COMMENT ON VIEW eql.alarms IS 'A row for each alarm that was raised.';
 COMMENT ON VIEW eql.active_alarms IS 'The alarms that are neither cleared nor on the shelf now.';

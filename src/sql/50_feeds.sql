@@ -38,7 +38,7 @@ SELECT pg_catalog.pg_extension_config_dump('eql.assets', '');
 CREATE FUNCTION eql_attach(source regclass, stream text, columns jsonb DEFAULT NULL,
                            follow text DEFAULT NULL) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME';
-CREATE FUNCTION eql_detach(source regclass) RETURNS void STRICT LANGUAGE c AS 'MODULE_PATHNAME';
+CREATE FUNCTION eql_detach(source regclass) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 CREATE FUNCTION eql_listen(channel text, stream text) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'eql_listen_channel';
 CREATE FUNCTION eql_unlisten(channel text) RETURNS void

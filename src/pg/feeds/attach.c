@@ -13,19 +13,17 @@
 #include "catalog/partition.h"
 #include "catalog/pg_subscription_rel.h"
 #include "miscadmin.h"
-#include "replication/logicalworker.h"
 #include "replication/worker_internal.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "pg/compat.h"
-#include "pg/catalog/streams.h"
+#include "pg/catalog/arguments.h"
 #include "pg/convert.h"
 #include "pg/feeds/mapping.h"
 #include "pg/feeds/streams.h"
 #include "pg/feeds/triggers.h"
 #include "pg/journal/producer.h"
-#include "pg/settings.h"
 #include "pg/sql.h"
 
 #define IS_ATTACHED(table) EQL_HAS_TRIGGER(table, EQL_ATTACH_TRIGGER)
@@ -212,21 +210,30 @@ fixed_search_path(void)
 	return path.data;
 }
 
+/* LIKE would find this fault only when some later table's name reached it. */
+static void
+check_pattern(const char *pattern)
+{
+	for (const char *at = pattern; *at != '\0'; at++)
+		if (*at == '\\' && *++at == '\0')
+			ereport(ERROR, errcode(ERRCODE_INVALID_ESCAPE_SEQUENCE),
+					errmsg("\"follow\" must not end with a backslash"));
+}
+
 EQL_FUNCTION(eql_attach);
 Datum
 eql_attach(PG_FUNCTION_ARGS)
 {
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("source and stream must not be null"));
+	eql_begin_change("eql_attach()");
 
-	Oid source = PG_GETARG_OID(0);
-	const char *name = text_to_cstring(PG_GETARG_TEXT_PP(1));
+	Oid source = DatumGetObjectId(eql_required(fcinfo, "source"));
+	const char *name = eql_required_text(fcinfo, "stream");
 	Jsonb *columns = PG_ARGISNULL(2) ? NULL : PG_GETARG_JSONB_P(2);
 	EqlArgument follow = {TEXTOID, PG_GETARG_DATUM(3), PG_ARGISNULL(3)};
 
-	eql_require_preloaded();
 	check_owner(source);
+	if (!follow.isnull)
+		check_pattern(TextDatumGetCString(follow.value));
 
 	Relation table = table_open(source, ShareRowExclusiveLock);
 
@@ -255,7 +262,9 @@ EQL_FUNCTION(eql_detach);
 Datum
 eql_detach(PG_FUNCTION_ARGS)
 {
-	Oid source = PG_GETARG_OID(0);
+	eql_begin_change("eql_detach()");
+
+	Oid source = DatumGetObjectId(eql_required(fcinfo, "source"));
 
 	check_owner(source);
 

@@ -31,6 +31,36 @@ parameter(int number, Oid type, int32 typmod, Oid collation)
 	return (Node *) param;
 }
 
+static Node *column_value(const EqlRowScope *scope, AttrNumber number);
+
+static Node *
+replace_columns(Node *node, void *scope)
+{
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, replace_columns, scope);
+
+	const Var *column = (Var *) node;
+
+	return column->varattno > 0 ? column_value(scope, column->varattno)
+								: (Node *) makeNullConst(column->vartype, -1, InvalidOid);
+}
+
+/* A generated column that is not stored is NULL in the row, so it stands for its expression. */
+static Node *
+column_value(const EqlRowScope *scope, AttrNumber number)
+{
+	Form_pg_attribute column = TupleDescAttr(scope->columns, number - 1);
+
+	if (!column->attgenerated || column->attgenerated == ATTRIBUTE_GENERATED_STORED)
+		return parameter(number, column->atttypid, column->atttypmod, column->attcollation);
+
+	const AttrDefault *generator = scope->columns->constr->defval;
+
+	while (generator->adnum != number)
+		generator++;
+	return replace_columns(stringToNode(generator->adbin), unconstify(EqlRowScope *, scope));
+}
+
 static bool
 names_row(const EqlRowScope *scope, Node *field)
 {
@@ -54,7 +84,7 @@ resolve_name(ParseState *parser, ColumnRef *reference, Node *resolved)
 		Form_pg_attribute column = TupleDescAttr(scope->columns, i);
 
 		if (!column->attisdropped && strcmp(NameStr(column->attname), strVal(last)) == 0)
-			return parameter(i + 1, column->atttypid, column->atttypmod, column->attcollation);
+			return column_value(scope, (AttrNumber) (i + 1));
 	}
 	if (length == 2 && IsA(last, String))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),

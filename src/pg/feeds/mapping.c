@@ -202,7 +202,7 @@ eql_mapping_create(Relation table, const EqlMappingSpec *spec, bool strict)
 
 	mapping->spec = *spec;
 	mapping->owner = eql_relation_owner(spec->source);
-	mapping->scope.columns = CreateTupleDescCopy(RelationGetDescr(table));
+	mapping->scope.columns = CreateTupleDescCopyConstr(RelationGetDescr(table));
 	mapping->scope.name = get_rel_name(spec->source);
 
 	if (columns == NULL || !eql_json_is_array(columns) || JB_ROOT_COUNT(spec->columns) == 0)

@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "pg/compat.h"
+#include "pg/catalog/arguments.h"
 #include "pg/convert.h"
 #include "pg/journal/producer.h"
 #include "pg/results/alarms.h"
@@ -194,7 +195,9 @@ EQL_FUNCTION(eql_acknowledge);
 Datum
 eql_acknowledge(PG_FUNCTION_ARGS)
 {
-	EqlArgument id = {INT8OID, PG_GETARG_DATUM(0), PG_ARGISNULL(0)};
+	eql_begin_change("eql_acknowledge()");
+
+	EqlArgument id = eql_arg(INT8OID, eql_required(fcinfo, "id"));
 	EqlArgument note = {TEXTOID, PG_GETARG_DATUM(1), PG_ARGISNULL(1)};
 	EqlRows alarm = EQL_SQL("SELECT name, key, lineage, cleared_at IS NULL, shelved, " DESCRIBE(
 								"acknowledge", "value") " FROM eql.alarm_log WHERE id = $1",
@@ -202,8 +205,7 @@ eql_acknowledge(PG_FUNCTION_ARGS)
 
 	if (alarm.count == 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("there is no alarm with id %s",
-					   id.isnull ? "NULL" : psprintf(INT64_FORMAT, DatumGetInt64(id.value))));
+				errmsg("there is no alarm with id " INT64_FORMAT, DatumGetInt64(id.value)));
 
 	bool first =
 		EQL_SQL("INSERT INTO eql.acknowledgement_log VALUES ($1, clock_timestamp(), $2, $3)"
@@ -227,13 +229,12 @@ EQL_FUNCTION(eql_shelve);
 Datum
 eql_shelve(PG_FUNCTION_ARGS)
 {
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(2))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("name and duration must not be null"));
+	eql_begin_change("eql_shelve()");
 
-	const char *name = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	const char *name = eql_required_text(fcinfo, "name");
 	const EqlDefinition *definition = eql_definition_by_name(name, false);
-	EqlTime duration = eql_duration_from_interval(PG_GETARG_INTERVAL_P(2), "duration");
+	EqlTime duration =
+		eql_duration_from_interval(DatumGetIntervalP(eql_required(fcinfo, "duration")), "duration");
 	EqlTime until = eql_time_from_timestamp(GetCurrentTimestamp()) + duration;
 
 	if (definition == NULL || !definition->is_alarm)
