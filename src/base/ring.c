@@ -4,7 +4,11 @@
  */
 #include "base/ring.h"
 
-/* A ring beyond this many rows grows by a quarter, as it may be most of a rule's memory. */
+/*
+ * A small ring grows fourfold: when those of many keys grow together, nothing reuses what they
+ * leave behind. A large one grows by a quarter, as it may be most of a rule's memory.
+ */
+#define SMALL 32
 #define LARGE 65536
 #define MOST_ROWS (UINT32_C(1) << 30)
 
@@ -31,14 +35,17 @@ resize(EqlHeap *heap, EqlRing *ring, int width, uint32_t capacity)
 }
 
 void
-eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width)
+eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width, int64_t most)
 {
 	uint32_t capacity = ring->capacity;
 
 	if (capacity >= MOST_ROWS)
 		eql_fail(heap->host, EQL_ERROR_LIMIT, -1, "cannot hold more than %u events in one window",
 				 capacity);
-	resize(heap, ring, width, capacity + (capacity < LARGE ? EQL_MAX(capacity, 2) : capacity / 4));
+	capacity += capacity < SMALL   ? EQL_MAX(3 * capacity, 2)
+				: capacity < LARGE ? capacity
+								   : capacity / 4;
+	resize(heap, ring, width, (uint32_t) EQL_MIN(capacity, most));
 }
 
 void

@@ -17,7 +17,8 @@ typedef struct EqlRing
 	uint32_t capacity;
 } EqlRing;
 
-extern void eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width);
+/* Makes room for more rows, but for no more than "most" in all. */
+extern void eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width, int64_t most);
 extern void eql_ring_shrink(EqlHeap *heap, EqlRing *ring, int width);
 extern void eql_ring_clear(EqlHeap *heap, EqlRing *ring, int width);
 
@@ -47,7 +48,7 @@ EQL_INLINE EqlValue *
 eql_ring_push(EqlHeap *heap, EqlRing *ring, int width)
 {
 	if (EQL_UNLIKELY(ring->count == ring->capacity))
-		eql_ring_grow(heap, ring, width);
+		eql_ring_grow(heap, ring, width, INT64_MAX);
 	return eql_ring_at(ring, width, ring->count++);
 }
 
@@ -57,6 +58,16 @@ eql_ring_pop(EqlRing *ring)
 {
 	ring->head = ring->head + 1 == ring->capacity ? 0 : ring->head + 1;
 	ring->count--;
+}
+
+/* Prefetches the oldest row, and the place of the next one. */
+EQL_INLINE void
+eql_ring_warm(const EqlRing *ring, int width)
+{
+	if (ring->values == NULL)
+		return;
+	__builtin_prefetch(eql_ring_first(ring, width));
+	__builtin_prefetch(eql_ring_at(ring, width, ring->count));
 }
 
 /* Gives memory back if the ring is mostly empty. */

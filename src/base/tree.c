@@ -177,8 +177,8 @@ eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, const EqlV
 	else if (root->count == root->capacity && root->capacity < CAPACITY)
 	{
 		root = tree->root = eql_resize(heap, root, node_size(shape, 0, root->capacity),
-									   node_size(shape, 0, root->capacity * 2));
-		root->capacity *= 2;
+									   node_size(shape, 0, root->capacity * 4));
+		root->capacity *= 4;
 	}
 
 	EqlTreeNode *right = add_below(heap, shape, root, row, &rank);

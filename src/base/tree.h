@@ -51,6 +51,14 @@ eql_tree_at(const EqlTree *tree, const EqlTreeShape *shape, size_t rank)
 	return eql_tree_descend(tree->root, shape->width, rank);
 }
 
+/* Prefetches the root. */
+EQL_INLINE void
+eql_tree_warm(const EqlTree *tree)
+{
+	if (tree->root)
+		eql_prefetch(tree->root, sizeof(EqlValue) * (1 + EQL_MIN(tree->count, 64)));
+}
+
 extern void eql_tree_clear(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape);
 
 #endif

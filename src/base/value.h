@@ -149,6 +149,15 @@ eql_text_equal(EqlText a, EqlText b)
 	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+/* Asks for memory that will be needed soon. It need not be valid. */
+EQL_INLINE void
+eql_prefetch(const void *memory, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += 64)
+		__builtin_prefetch((const char *) memory + offset);
+	__builtin_prefetch((const char *) memory + size - 1);
+}
+
 /* Rounds towards minus infinity; the divisor is positive. */
 EQL_INLINE int64_t
 eql_floor_divide(int64_t dividend, int64_t divisor)

@@ -197,6 +197,16 @@ eql_deliver(EqlPort *port, const EqlValue *event, uint64_t passed)
 	}
 }
 
+void
+eql_partition_warm(void *context, const void *partition, int depth)
+{
+	const EqlPort *port = context;
+
+	EQL_EACH(part, port->block->parts)
+		if (part->runner == port->runner && part->methods->warm)
+			part->methods->warm(part->context, (const char *) partition + part->offset, depth);
+}
+
 bool
 eql_enter_directly(const EqlPort *port)
 {

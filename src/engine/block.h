@@ -44,6 +44,9 @@ extern void eql_deliver(EqlPort *port, const EqlValue *event, uint64_t passed);
 /* The same for a row that another query of the rule is emitting. */
 extern void eql_deliver_within(EqlPort *port, const EqlValue *event, const EqlRunner *writer);
 
+/* Warms the parts that a port's events go to. */
+extern void eql_partition_warm(void *port, const void *partition, int depth);
+
 /* Fires a timer that is due, in its partition. */
 extern void eql_fire(EqlTimer *timer);
 

@@ -50,6 +50,14 @@ eql_is_counted(const EqlRunner *runner, int source)
 }
 
 /*
+ * Prefetches what an event is about to touch, beyond a state or entry that is itself in the cache.
+ * At depth 0 that is what the state points to; at depth 1, what those things point to.
+ */
+typedef void (*EqlWarm)(void *context, const void *state, int depth);
+
+#define EQL_WARM_DEPTH 2
+
+/*
  * A piece of state in each partition. It starts as zeros, and any method but transfer may be NULL.
  * The runner has entered the partition when they are called.
  */
@@ -68,6 +76,9 @@ typedef struct EqlPartMethods
 	bool (*is_idle)(void *context, const void *state);
 
 	void (*transfer)(void *context, void *state, EqlArchive *archive);
+
+	/* The runner has not entered the partition for this one. */
+	EqlWarm warm;
 } EqlPartMethods;
 
 /* Returns the state's offset, for eql_state(). */
@@ -96,6 +107,33 @@ extern void eql_listen(EqlRunner *runner, int source, const EqlExpr *filter, Eql
 
 /* After that: asks also for the stream's events that pass no filter. */
 extern void eql_listen_to_all(EqlRunner *runner, int source);
+
+/* The first map that a port's events are looked up in; see route/lookahead.h. */
+typedef struct EqlLookahead
+{
+	size_t offset; /* of the map, in the partition */
+	const EqlMapShape *shape;
+	EqlWarm warm; /* of an entry */
+	void *context;
+	int depth; /* how many times to call that */
+	int place; /* of the key in an event; filled in by eql_expect_lookups() */
+} EqlLookahead;
+
+/*
+ * After listening: says that the source's events will be looked up by this key. It helps only if
+ * the key is one column, and in a block with keys the partition's lookup comes first instead.
+ */
+extern void eql_expect_lookups(EqlRunner *runner, int source, const EqlTuple *key,
+							   EqlLookahead lookahead);
+
+/*
+ * Takes the first so many of a run of events, between which nothing is due, and says how many: 0 if
+ * the first must go to the receiver. It may not read the clock, set a timer or emit.
+ */
+typedef int (*EqlReceiveRun)(void *context, const EqlValue *events, int count);
+
+/* After listening, with the same context. */
+extern void eql_listen_to_runs(EqlRunner *runner, int source, EqlReceiveRun receive_run);
 
 /* A source's filter, taken apart for a matcher that keeps partial matches in an index. */
 typedef struct EqlCorrelation

@@ -6,6 +6,15 @@
 #include "engine/outlet.h"
 #include "engine/route/test.h"
 
+static void
+expect_lookups(EqlPort *port, int source, const EqlTuple *key, EqlLookahead lookahead)
+{
+	if (key->count != 1 || key->codes->run || key->codes->slot != EQL_SLOT_SOURCES + source)
+		return;
+	port->lookahead = lookahead;
+	port->lookahead.place = key->codes->index;
+}
+
 EqlPort *
 eql_port(EqlRunner *runner, EqlLayout *layout)
 {
@@ -28,6 +37,11 @@ eql_port(EqlRunner *runner, EqlLayout *layout)
 		rule->doorman->layouts[0] = layout;
 		port->partition_key = eql_tuple(rule->doorman, &partitioning->keys, EQL_TUPLE_GROUPING);
 		port->is_keyed = true;
+		expect_lookups(port, 0, &port->partition_key,
+					   (EqlLookahead){.shape = &port->block->shape,
+									  .warm = eql_partition_warm,
+									  .context = port,
+									  .depth = EQL_WARM_DEPTH});
 	}
 	port->number = EQL_PUSH(rule->heap, rule->ports, port);
 	return port;
@@ -72,6 +86,19 @@ void
 eql_listen_to_all(EqlRunner *runner, int source)
 {
 	eql_port(runner, runner->layouts[source])->wants_all = true;
+}
+
+void
+eql_listen_to_runs(EqlRunner *runner, int source, EqlReceiveRun receive_run)
+{
+	eql_port(runner, runner->layouts[source])->receive_run = receive_run;
+}
+
+void
+eql_expect_lookups(EqlRunner *runner, int source, const EqlTuple *key, EqlLookahead lookahead)
+{
+	if (runner->block->shape.nkeys == 0)
+		expect_lookups(eql_port(runner, runner->layouts[source]), source, key, lookahead);
 }
 
 EqlCorrelation

@@ -38,6 +38,7 @@ struct EqlPort
 	int number; /* in the rule */
 	EqlLayout *layout;
 	EqlReceive receive;
+	EqlReceiveRun receive_run; /* may be NULL */
 	void *context;
 	uint64_t sources; /* of its filters */
 	uint64_t late;    /* of those with a late part */
@@ -46,6 +47,7 @@ struct EqlPort
 	bool is_keyed;
 	bool is_internal; /* gets rows of its own rule, and so tests everything late */
 	EqlTuple partition_key;
+	EqlLookahead lookahead; /* has no shape if there is none */
 	EQL_VECTOR(EqlFilter *) filters;
 	struct EqlRoute *route;
 };

@@ -38,21 +38,6 @@ eql_filter_matches(EqlRunner *runner, const EqlExpr *condition)
 }
 
 static void
-receive_event(void *context, const EqlValue *event, uint64_t passed)
-{
-	EqlRunner *runner = context;
-
-	runner->frame.sources[0] = event;
-	eql_match(runner);
-}
-
-static void
-build_event(EqlRunner *runner)
-{
-	eql_listen(runner, 0, runner->query->sources.items[0].filter, receive_event, runner);
-}
-
-static void
 make_layouts(EqlRunner *runner)
 {
 	const EqlQuery *query = runner->query;
@@ -78,7 +63,7 @@ static void
 build_query(EqlRunner *runner)
 {
 	static void (*const builders[])(EqlRunner * runner) = {
-		[EQL_MATCH_EVENT] = build_event,         [EQL_MATCH_JOIN] = eql_build_join,
+		[EQL_MATCH_EVENT] = eql_select_listen,   [EQL_MATCH_JOIN] = eql_build_join,
 		[EQL_MATCH_PATTERN] = eql_build_pattern, [EQL_MATCH_CHAIN] = eql_build_chain,
 		[EQL_MATCH_SEARCH] = eql_build_search,   [EQL_MATCH_ALARM] = eql_build_alarm,
 	};

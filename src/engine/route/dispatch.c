@@ -6,6 +6,7 @@
 #include "base/bits.h"
 #include "engine/block.h"
 #include "engine/event_clock.h"
+#include "engine/route/lookahead.h"
 
 #define WORDS (EQL_SLICE_ROWS / 64)
 
@@ -66,9 +67,13 @@ select_events(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *vie
 
 	EQL_RESERVE(dispatcher->slice->heap, dispatcher->values, end + 1);
 	dispatcher->values.count = (int) end;
-	if (selected.selection.count > 0)
-		eql_view_gather_rows(view, port->layout, selected.selection,
-							 dispatcher->values.items + selected.values);
+	if (selected.selection.count == 0)
+		return selected;
+
+	EqlValue *events = dispatcher->values.items + selected.values;
+
+	eql_view_gather_rows(view, port->layout, selected.selection, events);
+	eql_look_ahead(port, events, selected.selection.count);
 	return selected;
 }
 
@@ -79,6 +84,26 @@ begin_event(EqlRule *rule, const EqlSlice *slice, int position)
 	eql_rule_reach(rule, eql_arrival(slice, position));
 }
 
+/* Gives the port's run receiver the events from the nth on that come before the next timer. */
+static int
+offer_run(EqlRule *rule, const EqlPort *port, const EqlView *view, const Selected *selected, int n,
+		  const EqlValue *events)
+{
+	const uint16_t *rows = selected->selection.rows + n;
+	int count = selected->selection.count - n;
+
+	if (eql_arrival(view->slice, view->positions[rows[count - 1]]) >= rule->timers.earliest)
+		for (count = 0;
+			 eql_arrival(view->slice, view->positions[rows[count]]) < rule->timers.earliest;)
+			count++;
+
+	int taken = count > 1 ? port->receive_run(port->context, events, count) : 0;
+
+	if (taken > 0)
+		begin_event(rule, view->slice, view->positions[rows[taken - 1]]);
+	return taken;
+}
+
 static void
 run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView *view)
 {
@@ -86,9 +111,15 @@ run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView 
 	const EqlValue *event = dispatcher->values.items;
 	int width = eql_width(port->layout);
 	bool is_direct = eql_enter_directly(port);
+	bool takes_runs = is_direct && port->receive_run;
 
-	for (int n = 0; n < selected.selection.count; n++, event += width)
+	for (int n = 0, taken; n < selected.selection.count;
+		 n += taken, event += (size_t) taken * width)
 	{
+		if (takes_runs && (taken = offer_run(rule, port, view, &selected, n, event)) > 0)
+			continue;
+		taken = 1;
+
 		int row = selected.selection.rows[n];
 		uint64_t passed = selected.passed ? selected.passed[row] : port->sources;
 

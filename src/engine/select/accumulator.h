@@ -20,6 +20,7 @@ typedef enum EqlRemoval
 
 typedef struct EqlAccumulator EqlAccumulator;
 typedef struct EqlGrouping EqlGrouping;
+typedef struct EqlGroup EqlGroup;
 
 /* "args" are the values that the event gave for all of the query's accumulators. */
 typedef void (*EqlAccumulate)(const EqlAccumulator *self, void *state, const EqlValue *args);
@@ -30,6 +31,13 @@ typedef struct EqlAccumulatorMethods
 	size_t size;
 	EqlAccumulate add;
 	EqlAccumulate remove;
+
+	/* Adds events to their groups; their arguments lie "stride" apart. See EQL_ADD_RUN. */
+	void (*add_run)(const EqlAccumulator *self, EqlGroup *const *groups, const EqlValue *args,
+					size_t stride, int count);
+
+	/* Prefetches what the state points to. */
+	void (*warm)(const EqlAccumulator *self, const void *state);
 
 	/* Frees what the state holds. The state is zeroed next, but for its first "lasting" bytes. */
 	void (*clear)(const EqlAccumulator *self, void *state);
@@ -77,13 +85,13 @@ extern EqlFunction eql_choose_sum(const EqlAggregateBuild *build);
 extern EqlFunction eql_choose_rank(const EqlAggregateBuild *build);
 extern EqlFunction eql_choose_position(const EqlAggregateBuild *build);
 
-typedef struct EqlGroup
+struct EqlGroup
 {
 	EqlLink link;
 	int64_t rows;
 	bool is_changed;
 	uint32_t ordinal; /* while saving */
-} EqlGroup;
+};
 
 /* Begins a function that reads an aggregate from the frame's group. */
 #define EQL_READER(name, type)                                                                     \
@@ -94,6 +102,17 @@ typedef struct EqlGroup
 						   frame);                                                                 \
 	}                                                                                              \
 	EQL_INLINE EqlValue name##_from(const type *state, const EqlCode *code, EqlFrame *frame)
+
+/* Defines name_run, which is a loop around add_name. */
+#define EQL_ADD_RUN(name)                                                                          \
+	static void name##_run(const EqlAccumulator *shared, EqlGroup *const *groups,                  \
+						   const EqlValue *args, size_t stride, int count)                         \
+	{                                                                                              \
+		const EqlAccumulator self = *shared; /* which the compiler then knows not to change */     \
+                                                                                                   \
+		for (int n = 0; n < count; n++)                                                            \
+			add_##name(&self, (char *) groups[n] + self.offset, args + n * stride);                \
+	}
 
 /* Begins the functions add_name and remove_name, as one body that has a sign. It skips NULL. */
 #define EQL_ADD_AND_REMOVE(name, type)                                                             \

@@ -5,6 +5,10 @@
 #include "engine/select/groups.h"
 #include "engine/code/build.h"
 
+/* A run is cut to what the fastest cache holds. */
+#define RUN_EVENTS 128
+#define RUN_VALUES 1024
+
 /* DISTINCT counts each value. The state of the inner accumulator follows that map. */
 static const EqlMapShape tally_shape = {1, sizeof(int64_t)};
 
@@ -80,6 +84,7 @@ lay_out(EqlGrouping *grouping, EqlAccumulator wanted)
 	*self = wanted;
 	self->offset = grouping->shape.entry_size;
 	grouping->shape.entry_size += self->methods->size;
+	grouping->points_outside |= self->methods->warm != NULL;
 	grouping->is_lasting |= self->methods->lasting != 0;
 	return self;
 }
@@ -200,6 +205,83 @@ eql_groups_add(const EqlGrouping *grouping, EqlGroups *groups, const EqlValue *k
 
 	eql_list_append(&groups->list, &group->link);
 	return group;
+}
+
+void
+eql_group_warm(void *context, const void *group, int depth)
+{
+	const EqlGrouping *grouping = context;
+
+	EQL_EACH(each, grouping->accumulators)
+		if ((*each)->methods->warm)
+			(*each)->methods->warm(*each, (const char *) group + (*each)->offset);
+}
+
+/* The code's value for each event of a run, "stride" apart. */
+static void
+run_column(const EqlCode *code, EqlFrame *frame, const EqlValue *events, size_t width, int count,
+		   EqlValue *into, size_t stride)
+{
+	if (code->run == NULL && code->slot == EQL_SLOT_SOURCES)
+	{
+		events += code->index;
+		for (int n = 0; n < count; n++)
+			into[n * stride] = events[n * width];
+		return;
+	}
+	for (int n = 0; n < count; n++)
+	{
+		frame->sources[0] = events + n * width;
+		into[n * stride] = eql_run(code, frame);
+	}
+}
+
+EQL_INLINE void
+find_groups(const EqlGrouping *grouping, EqlGroups *groups, int nkeys, const EqlValue *keys,
+			int count, EqlGroup **found)
+{
+	for (int n = 0; n < count; n++, keys += nkeys)
+	{
+		EqlGroup *group = eql_map_find(&groups->map, (EqlMapShape){nkeys, 0}, keys);
+
+		found[n] = group =
+			EQL_LIKELY(group != NULL) ? group : eql_groups_add(grouping, groups, keys);
+		group->rows++;
+	}
+}
+
+int
+eql_groups_add_run(const EqlGrouping *grouping, EqlGroups *groups, const EqlValue *events,
+				   int count)
+{
+	EqlFrame *frame = &grouping->runner->frame;
+	size_t width = (size_t) eql_width(grouping->runner->layouts[0]);
+	size_t nkeys = (size_t) grouping->key.count;
+	size_t nargs = (size_t) grouping->args.count;
+	EqlValue values[RUN_VALUES];
+	EqlGroup *found[RUN_EVENTS];
+
+	count =
+		EQL_MIN(EQL_MIN(count, RUN_EVENTS), (int) (RUN_VALUES / EQL_MAX(EQL_MAX(nkeys, nargs), 1)));
+	for (size_t i = 0; i < nkeys; i++)
+		run_column(&grouping->key.codes[i], frame, events, width, count, values + i, nkeys);
+	if (nkeys == 1)
+		find_groups(grouping, groups, 1, values, count, found);
+	else
+		find_groups(grouping, groups, (int) nkeys, values, count, found);
+	for (size_t i = 0; i < nargs; i++)
+		run_column(&grouping->args.codes[i], frame, events, width, count, values + i, nargs);
+	EQL_EACH(each, grouping->accumulators)
+	{
+		const EqlAccumulator *self = *each;
+
+		if (self->methods->add_run)
+			self->methods->add_run(self, found, values, nargs, count);
+		else
+			for (int n = 0; n < count; n++)
+				self->methods->add(self, (char *) found[n] + self->offset, values + n * nargs);
+	}
+	return count;
 }
 
 static void

@@ -23,8 +23,9 @@ struct EqlGrouping
 	EQL_VECTOR(EqlAccumulator *) accumulators;
 	EqlExprs arg_exprs;
 	EqlTuple args;
-	int serial_arg;  /* or -1 */
-	bool is_lasting; /* a group outlives its events */
+	int serial_arg;      /* or -1 */
+	bool points_outside; /* some accumulator can be warmed */
+	bool is_lasting;     /* a group outlives its events */
 };
 
 extern EqlGrouping *eql_grouping_create(EqlRunner *runner, const EqlExprs *keys,
@@ -43,6 +44,12 @@ extern void eql_groups_drop(const EqlGrouping *grouping, EqlGroups *groups, EqlG
 
 /* Takes all events out of all groups. With "wholly", even lasting groups go. */
 extern void eql_groups_empty(const EqlGrouping *grouping, EqlGroups *groups, bool wholly);
+
+extern void eql_group_warm(void *grouping, const void *group, int depth);
+
+/* Adds a run of events of source 0, an accumulator at a time. Returns how many it took. */
+extern int eql_groups_add_run(const EqlGrouping *grouping, EqlGroups *groups,
+							  const EqlValue *events, int count);
 
 /* Also numbers the groups, in their order. */
 extern void eql_groups_transfer(EqlGrouping *grouping, EqlGroups *groups, EqlArchive *archive);

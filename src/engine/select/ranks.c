@@ -52,7 +52,7 @@ typedef struct Best
 	bool exists;
 } Best;
 
-static void
+static inline void
 add_best(const EqlAccumulator *self, void *state, const EqlValue *args)
 {
 	Best *best = state;
@@ -75,8 +75,10 @@ transfer_best(const EqlAccumulator *self, void *state, EqlArchive *archive)
 		transfer_key(self, &best->key, archive);
 }
 
+EQL_ADD_RUN(best)
+
 static const EqlAccumulatorMethods best_methods = {
-	.size = sizeof(Best), .add = add_best, .transfer = transfer_best};
+	.size = sizeof(Best), .add = add_best, .add_run = best_run, .transfer = transfer_best};
 
 EQL_READER(read_best, Best)
 {
@@ -113,9 +115,16 @@ clear_contenders(const EqlAccumulator *self, void *state)
 	eql_ring_clear(self->heap, state, 1);
 }
 
+static void
+warm_contenders(const EqlAccumulator *self, const void *state)
+{
+	eql_ring_warm(state, 1);
+}
+
 static const EqlAccumulatorMethods contender_methods = {.size = sizeof(EqlRing),
 														.add = add_contender,
 														.remove = remove_contender,
+														.warm = warm_contenders,
 														.clear = clear_contenders};
 
 EQL_READER(read_contender, EqlRing)
@@ -161,9 +170,16 @@ transfer_sorted(const EqlAccumulator *self, void *state, EqlArchive *archive)
 	}
 }
 
+static void
+warm_sorted(const EqlAccumulator *self, const void *state)
+{
+	eql_tree_warm(state);
+}
+
 static const EqlAccumulatorMethods sorted_methods = {.size = sizeof(EqlTree),
 													 .add = add_sorted,
 													 .remove = remove_sorted,
+													 .warm = warm_sorted,
 													 .clear = clear_sorted,
 													 .transfer = transfer_sorted};
 

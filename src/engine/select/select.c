@@ -238,18 +238,17 @@ admit(EqlSelect *select)
 	return entry;
 }
 
-void
-eql_select_arrive(void *context)
+EQL_INLINE void
+arrive(EqlSelect *select, bool has_window, bool has_groups)
 {
-	EqlSelect *select = context;
-	EqlValue *entry = select->window ? admit(select) : select->scratch;
+	EqlValue *entry = has_window ? admit(select) : select->scratch;
 	bool passed = eql_holds(select->where, &select->runner->frame);
 
-	if (select->grouping && !passed)
+	if (has_groups && !passed)
 		entry->pointer = NULL;
-	else if (select->grouping)
+	else if (has_groups)
 	{
-		if (select->window == NULL && eql_select_state(select)->groups.list.first == NULL)
+		if (!has_window && eql_select_state(select)->groups.list.first == NULL)
 			eql_select_state(select)->start = select->runner->rule->now;
 
 		EqlGroup *group = add(select, entry);
@@ -261,6 +260,57 @@ eql_select_arrive(void *context)
 	if (passed && select->shows_arrivals)
 		eql_emit(&select->emitter);
 	end_update(select);
-	if (select->window && eql_window_is_full(select->window, select->pane))
+	if (has_window && has_groups && eql_window_is_full(select->window, select->pane))
 		end_batch(select, select->pane);
+}
+
+void
+eql_select_arrive(void *context)
+{
+	EqlSelect *select = context;
+
+	arrive(select, select->window != NULL, select->grouping != NULL);
+}
+
+/* A copy of arrive() for each kind of query, so that an event passes no test that the plan decides.
+ */
+#define RECEIVER(name, has_window, has_groups)                                                     \
+	static void name(void *context, const EqlValue *event, uint64_t passed)                        \
+	{                                                                                              \
+		EqlSelect *select = context;                                                               \
+                                                                                                   \
+		select->runner->frame.sources[0] = event;                                                  \
+		arrive(select, has_window, has_groups);                                                    \
+	}
+
+RECEIVER(receive_plain, false, false)
+RECEIVER(receive_into_groups, false, true)
+RECEIVER(receive_into_window, true, false)
+RECEIVER(receive_into_both, true, true)
+
+EqlReceive
+eql_select_receiver(const EqlSelect *select)
+{
+	if (select->window)
+		return select->grouping ? receive_into_both : receive_into_window;
+	return select->grouping ? receive_into_groups : receive_plain;
+}
+
+/* An event that begins or ends a batch, or needs a snapshot arranged, goes the usual way. */
+int
+eql_select_receive_run(void *context, const EqlValue *events, int count)
+{
+	EqlSelect *select = context;
+	EqlSelectState *state = eql_select_state(select);
+	EqlPane *pane = select->window ? eql_window_state(select->window)->panes.only : NULL;
+
+	if ((select->window && pane == NULL) ||
+		(select->snapshot_lane && !eql_timer_is_set(&state->snapshot)))
+		return 0;
+	if (pane)
+		count = (int) EQL_MIN(count, select->window->plan.length - pane->count - 1);
+	count = eql_groups_add_run(select->grouping, &state->groups, events, count);
+	if (pane)
+		pane->count += count;
+	return count;
 }

@@ -65,6 +65,10 @@ struct EqlSelect
 /* Makes the runner's matches go to a new select. */
 extern void eql_build_select(EqlRunner *runner);
 
+/* For a query that matches each event of source 0: takes them, by the quickest way that there is.
+ */
+extern void eql_select_listen(EqlRunner *runner);
+
 typedef struct EqlBounds
 {
 	EqlTime start;
@@ -84,6 +88,8 @@ extern void eql_select_transfer_entry(void *select, EqlValue *entry, EqlArchive 
 /* For select_build.c. */
 extern const EqlPartMethods eql_select_part_methods;
 extern void eql_select_arrive(void *select);
+extern EqlReceive eql_select_receiver(const EqlSelect *select);
+extern int eql_select_receive_run(void *select, const EqlValue *events, int count);
 extern void eql_select_due(void *select, EqlPane *pane);
 extern void eql_select_snapshot(void *select, EqlTimer *timer);
 extern void eql_select_free_pane(void *select, EqlPane *pane);

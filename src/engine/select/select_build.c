@@ -192,3 +192,56 @@ eql_build_select(EqlRunner *runner)
 	runner->matched = eql_select_arrive;
 	runner->matched_context = select;
 }
+
+/* Whether an event only adds to its group, in a way that depends on nothing but the event. */
+static bool
+only_accumulates(const EqlSelect *select)
+{
+	const EqlWindowRunner *window = select->window;
+	unsigned reads = 0;
+
+	if (select->grouping == NULL || select->shows_arrivals || select->shows_changes ||
+		select->where ||
+		(window && (window->width || window->key.count || window->plan.kind != EQL_WINDOW_BATCH)))
+		return false;
+	EQL_EACH(expr, select->runner->query->group_by)
+		reads |= (*expr)->reads;
+	EQL_EACH(expr, select->grouping->arg_exprs)
+		reads |= (*expr)->reads;
+	return (reads & ~EQL_READS_VARIABLE) == 0;
+}
+
+static void
+receive_to_match(void *context, const EqlValue *event, uint64_t passed)
+{
+	EqlRunner *runner = context;
+
+	runner->frame.sources[0] = event;
+	eql_match(runner);
+}
+
+void
+eql_select_listen(EqlRunner *runner)
+{
+	EqlSelect *select = runner->select;
+	EqlWindowRunner *window = select->window;
+	EqlGrouping *grouping = select->grouping;
+	const EqlExpr *filter = runner->query->sources.items[0].filter;
+
+	if (runner->matched != eql_select_arrive)
+		eql_listen(runner, 0, filter, receive_to_match, runner);
+	else
+	{
+		eql_listen(runner, 0, filter, eql_select_receiver(select), select);
+		if (only_accumulates(select))
+			eql_listen_to_runs(runner, 0, eql_select_receive_run);
+	}
+	if (window && window->key.count)
+		eql_expect_lookups(
+			runner, 0, &window->key,
+			(EqlLookahead){window->offset, &window->shape, eql_pane_warm, window, 1});
+	else if (grouping)
+		eql_expect_lookups(runner, 0, &grouping->key,
+						   (EqlLookahead){select->offset, &grouping->shape, eql_group_warm,
+										  grouping, grouping->points_outside});
+}

@@ -81,8 +81,22 @@ transfer(void *context, void *state_, EqlArchive *archive)
 		eql_transfer_timer(archive, select->snapshot_lane, &state->snapshot);
 }
 
+static void
+warm(void *context, const void *state, int depth)
+{
+	EqlGrouping *grouping = ((const EqlSelect *) context)->grouping;
+	const EqlGroup *only = ((const EqlSelectState *) state)->groups.map.only;
+
+	if (grouping->key.count > 0 || only == NULL)
+		return;
+	if (depth == 0)
+		eql_prefetch(only, grouping->shape.entry_size);
+	else if (grouping->points_outside)
+		eql_group_warm(grouping, only, 0);
+}
+
 const EqlPartMethods eql_select_part_methods = {
-	.stop = stop, .is_idle = is_idle, .transfer = transfer};
+	.stop = stop, .is_idle = is_idle, .transfer = transfer, .warm = warm};
 
 void
 eql_select_free_pane(void *context, EqlPane *pane)

@@ -96,7 +96,7 @@ clear_exact_sum(const EqlAccumulator *self, void *state)
 	eql_exact_clear(self->heap, &((Sum *) state)->sum);
 }
 
-static void
+static inline void
 add_plain_sum(const EqlAccumulator *self, void *state, const EqlValue *args)
 {
 	Sum *sum = state;
@@ -116,12 +116,16 @@ transfer_plain_sum(const EqlAccumulator *self, void *state, EqlArchive *archive)
 	eql_transfer_float(archive, &sum->sum.high);
 }
 
+EQL_ADD_RUN(plain_sum)
+
 static const EqlAccumulatorMethods exact_sum_methods = {.size = sizeof(Sum),
 														.add = add_exact_sum,
 														.remove = remove_exact_sum,
 														.clear = clear_exact_sum};
-static const EqlAccumulatorMethods plain_sum_methods = {
-	.size = sizeof(Sum), .add = add_plain_sum, .transfer = transfer_plain_sum};
+static const EqlAccumulatorMethods plain_sum_methods = {.size = sizeof(Sum),
+														.add = add_plain_sum,
+														.add_run = plain_sum_run,
+														.transfer = transfer_plain_sum};
 
 EQL_READER(read_sum, Sum)
 {
@@ -171,7 +175,7 @@ typedef struct PlainMoments
 	double squares;
 } PlainMoments;
 
-static void
+static inline void
 add_plain_moments(const EqlAccumulator *self, void *state, const EqlValue *args)
 {
 	PlainMoments *moments = state;
@@ -199,12 +203,16 @@ transfer_plain_moments(const EqlAccumulator *self, void *state, EqlArchive *arch
 	eql_transfer_float(archive, &moments->squares);
 }
 
+EQL_ADD_RUN(plain_moments)
+
 static const EqlAccumulatorMethods exact_moments_methods = {.size = sizeof(ExactMoments),
 															.add = add_exact_moments,
 															.remove = remove_exact_moments,
 															.clear = clear_exact_moments};
-static const EqlAccumulatorMethods plain_moments_methods = {
-	.size = sizeof(PlainMoments), .add = add_plain_moments, .transfer = transfer_plain_moments};
+static const EqlAccumulatorMethods plain_moments_methods = {.size = sizeof(PlainMoments),
+															.add = add_plain_moments,
+															.add_run = plain_moments_run,
+															.transfer = transfer_plain_moments};
 
 /* code->slot is the kind of aggregate. */
 static EqlValue

@@ -219,12 +219,12 @@ transfer_pane(void *context, void *entry, EqlArchive *archive)
 {
 	EqlWindowRunner *window = context;
 	EqlPane *pane = entry;
-	int64_t most = window->plan.length ? window->plan.length : EQL_MAX_TALLY;
+	int64_t most = EQL_MIN(window->plan.length, EQL_MAX_TALLY);
 	int64_t count = pane->entries.count;
 
 	if (window->plan.kind != EQL_WINDOW_SLIDING)
 	{
-		count = pane->count = eql_transfer_int(archive, pane->count, 1, most);
+		count = pane->count = eql_transfer_int(archive, pane->count, 1, most - 1);
 		pane->start = eql_transfer_instant(archive, pane->start);
 		if (window->plan.kind == EQL_WINDOW_SESSION)
 			eql_transfer_timer(archive, window->lane, &pane->timer);
@@ -273,6 +273,7 @@ transfer_instants(EqlWindowRunner *window, EqlWindowState *state, EqlArchive *ar
 		transfer_entries(window, pane, (uint32_t) pane->count, (uint32_t) instant[COUNT].i,
 						 archive);
 		pane->count += instant[COUNT].i;
+		EQL_ARCHIVE_CHECK(archive, pane->count <= window->plan.length);
 	}
 }
 
@@ -298,14 +299,39 @@ transfer(void *context, void *state_, EqlArchive *archive)
 }
 
 void
+eql_pane_warm(void *context, const void *pane, int depth)
+{
+	const EqlWindowRunner *window = context;
+
+	eql_ring_warm(&((const EqlPane *) pane)->entries, window->width);
+}
+
+static void
+warm(void *context, const void *state_, int depth)
+{
+	EqlWindowRunner *window = context;
+	const EqlWindowState *state = state_;
+
+	if (window->shape.nkeys > 0 || state->panes.only == NULL)
+		return;
+	if (depth > 0)
+		eql_pane_warm(window, state->panes.only, 0);
+	else
+		__builtin_prefetch(&((const EqlPane *) state->panes.only)->entries);
+	if (depth == 0 && window->has_duration)
+		eql_ring_warm(&state->instants, window->instant_width);
+}
+
+void
 eql_window_build(EqlWindowRunner *window)
 {
-	static const EqlPartMethods methods = {.stop = stop, .is_idle = is_idle, .transfer = transfer};
+	static const EqlPartMethods methods = {
+		.stop = stop, .is_idle = is_idle, .transfer = transfer, .warm = warm};
 	bool slides = window->plan.kind == EQL_WINDOW_SLIDING;
 	size_t pane_size = sizeof(EqlPane);
 
 	window->has_duration = slides && window->plan.duration;
-	if (slides && window->plan.length == 0)
+	if (window->plan.length == 0)
 		window->plan.length = INT64_MAX;
 	if (window->plan.kind != EQL_WINDOW_SESSION)
 		pane_size =

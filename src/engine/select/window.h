@@ -93,6 +93,8 @@ extern void eql_window_note_instant(EqlWindowRunner *window, EqlPane *pane);
 extern void eql_window_forget_oldest(EqlWindowRunner *window);
 extern void eql_window_note_batch(EqlWindowRunner *window, EqlPane *pane);
 
+extern void eql_pane_warm(void *window, const void *pane, int depth);
+
 /* Lets go of the entries that are due to leave by this time. */
 extern void eql_window_expire(EqlWindowRunner *window, EqlTime by);
 
@@ -131,6 +133,8 @@ eql_window_admit(EqlWindowRunner *window, EqlPane *pane)
 	}
 	if (window->has_duration)
 		eql_window_note_instant(window, pane);
+	if (pane->entries.count == pane->entries.capacity)
+		eql_ring_grow(window->runner->heap, &pane->entries, window->width, window->plan.length);
 	return eql_ring_push(window->runner->heap, &pane->entries, window->width);
 }
 

@@ -1,0 +1,52 @@
+/*
+ * lookahead.c
+ *	  The passes over a run of events, one for each step of the way to their state.
+ */
+#include "engine/route/lookahead.h"
+#include "engine/block.h"
+
+/* A smaller map stays in the cache, and a shorter run has few waits to overlap. */
+#define LEAST_KEYS 2048
+#define LEAST_EVENTS 8
+#define MOST_BYTES 512
+
+static void
+look_ahead(const EqlLookahead *ahead, const EqlMap *map, const EqlValue *keys, size_t stride,
+		   int count)
+{
+	const void *entries[EQL_SLICE_ROWS];
+	size_t size = EQL_MIN(ahead->shape->entry_size, MOST_BYTES);
+	int found = 0;
+
+	for (int n = 0; n < count; n++)
+		__builtin_prefetch(&map->slots[eql_map_home(map, (uint64_t) keys[n * stride].i)]);
+	for (int n = 0; n < count; n++)
+	{
+		const void *entry = eql_map_find(map, (EqlMapShape){1, 0}, &keys[n * stride]);
+
+		if (entry == NULL)
+			continue;
+		eql_prefetch(entry, size);
+		entries[found++] = entry;
+	}
+	for (int depth = 0; depth < ahead->depth; depth++)
+		for (int n = 0; n < found; n++)
+			ahead->warm(ahead->context, entries[n], depth);
+}
+
+void
+eql_look_ahead(const EqlPort *port, const EqlValue *events, int count)
+{
+	const EqlLookahead *ahead = &port->lookahead;
+	const EqlBlockRunner *block = port->block;
+
+	if (ahead->shape == NULL || count < LEAST_EVENTS || !block->is_open)
+		return;
+
+	const EqlMap *map = port->is_keyed
+							? &block->partitions
+							: (EqlMap *) ((char *) block->partitions.only + ahead->offset);
+
+	if (map->count >= LEAST_KEYS)
+		look_ahead(ahead, map, events + ahead->place, (size_t) eql_width(port->layout), count);
+}
