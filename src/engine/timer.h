@@ -16,6 +16,7 @@ typedef enum EqlPhase
 {
 	EQL_PHASE_PERIOD, /* the end of a period of output */
 	EQL_PHASE_BATCH,
+	EQL_PHASE_PERIOD_OF_BATCHES, /* which takes in the batch that ends with it */
 	EQL_PHASE_HOURS,
 	EQL_PHASE_EXPIRY,
 	EQL_PHASE_TIMER, /* of a matcher */

@@ -142,7 +142,7 @@ typedef struct EqlOrder
 typedef enum EqlThrottle
 {
 	EQL_THROTTLE_NONE,
-	EQL_THROTTLE_FIRST,    /* each group's first row of a period, at once */
+	EQL_THROTTLE_FIRST,    /* at once, each group's first row of a period; or its first update's */
 	EQL_THROTTLE_LAST,     /* each group's last row, at the period's end */
 	EQL_THROTTLE_ALL,      /* all rows, at the period's end */
 	EQL_THROTTLE_SNAPSHOT, /* at the period's end, the answer over the window as it then is */
@@ -182,6 +182,7 @@ typedef struct EqlQuery
 	int64_t limit;
 	EqlThrottle throttle;
 	EqlSchedule period;
+	bool keeps_groups; /* a snapshot has a row for each group that has ever had an event */
 
 	int output;            /* of the plan, which the selected values go to */
 	const EqlExpr *action; /* or, with no select list, this runs for each row */

@@ -42,6 +42,8 @@ withdraw(EqlEmitter *emitter)
 		eql_top_put(emitter->top, identity, NULL);
 	else if (emitter->retracts)
 		send(emitter, NULL, identity);
+	else if (emitter->throttler)
+		eql_throttle_withdraw(emitter->throttler, identity);
 }
 
 void
@@ -51,7 +53,7 @@ eql_emit(EqlEmitter *emitter)
 
 	if (!eql_holds(emitter->having, frame))
 	{
-		if (emitter->top || emitter->retracts)
+		if (emitter->top || emitter->retracts || emitter->throttler)
 			withdraw(emitter);
 		return;
 	}
@@ -190,6 +192,8 @@ eql_emitter_release(EqlEmitter *emitter)
 {
 	const EqlQuery *query = emitter->runner->query;
 
+	if (emitter->throttler)
+		eql_throttle_end_update(emitter->throttler);
 	if (emitter->top)
 		eql_top_release(emitter->top);
 	else if (emitter->waiting.count > 0 || (emitter->shown_offset && !emitter->throttler))
@@ -291,8 +295,8 @@ eql_emitter_build(EqlEmitter *emitter, EqlRunner *runner, const EqlExprs *identi
 	build_row(emitter, latest || throttle || query->order_by.count ? identity : &none);
 	emitter->is_list = latest && (emitter->is_list || is_top || throttle == EQL_THROTTLE_ALL);
 	emitter->retracts = latest && of_groups && !emitter->is_list && !throttle;
-	emitter->is_buffered =
-		query->order_by.count || query->limit || query->distinct || emitter->is_list;
+	emitter->is_buffered = query->order_by.count || query->limit || query->distinct ||
+						   emitter->is_list || throttle == EQL_THROTTLE_FIRST;
 	if (emitter->is_list)
 		emitter->shown_offset = eql_add_part(runner, &shown_methods, NULL, sizeof(int64_t));
 	if (is_top)

@@ -67,6 +67,8 @@ extern void eql_emitter_transfer_kept(EqlEmitter *emitter, EqlMap *map, EqlList 
 
 extern struct EqlThrottler *eql_throttler_build(EqlEmitter *emitter, EqlThrottle kind);
 extern void eql_throttle(struct EqlThrottler *throttler, const EqlValue *row);
+extern void eql_throttle_withdraw(struct EqlThrottler *throttler, const EqlValue *identity);
+extern void eql_throttle_end_update(struct EqlThrottler *throttler);
 
 extern struct EqlTop *eql_top_build(EqlEmitter *emitter);
 

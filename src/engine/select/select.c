@@ -78,7 +78,7 @@ show_groups(EqlSelect *select)
 	{
 		eql_tick(select->runner->rule->host);
 		eql_group_enter(select->grouping, group);
-		if (group->rows > 0)
+		if (group->rows > 0 || select->runner->query->keeps_groups)
 			eql_emit(&select->emitter);
 	}
 }
@@ -212,7 +212,7 @@ eql_select_snapshot(void *context, EqlTimer *timer)
 	}
 	show_all(select);
 	eql_emit_end(&select->emitter);
-	if (!is_empty(select))
+	if (!is_empty(select) || select->runner->query->keeps_groups)
 		await_snapshot(select, timer);
 }
 

@@ -28,7 +28,7 @@ snapshots_are_batches(const EqlRunner *runner)
 	EqlTime period = query->period.period;
 
 	return query->window.kind == EQL_WINDOW_SLIDING && query->window.duration == period &&
-		   query->window.length == 0 && query->previous.count == 0 &&
+		   query->window.length == 0 && query->previous.count == 0 && !query->keeps_groups &&
 		   !runner->rule->options.latest &&
 		   (query->period.alignment == EQL_ALIGN_EPOCH ||
 			(query->period.alignment == EQL_ALIGN_LOCAL && LOCAL_CLOCK_STEP % period == 0));
@@ -92,6 +92,7 @@ build_grouping(EqlSelect *select, const EqlWindow *window, EqlExprs *identity)
 		EQL_EACH(key, window->keys)
 			eql_expr_place(runner->heap, &keys, *key);
 	select->grouping = eql_grouping_create(runner, &keys, choose_removal(query, window));
+	select->grouping->is_lasting = query->keeps_groups;
 	select->offset = eql_add_part(runner, &eql_select_part_methods, select,
 								  select->snapshot_lane ? sizeof(EqlSelectState)
 														: offsetof(EqlSelectState, snapshot));

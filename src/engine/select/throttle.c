@@ -11,9 +11,11 @@ typedef struct EqlThrottler
 	EqlThrottle kind;
 	size_t offset;
 	EqlLane *lane;
+	bool of_batches; /* its rows come as batches end, and are about the time before that */
+	bool is_open;    /* FIRST with no groups: the period's first update is under way */
 } EqlThrottler;
 
-/* The timer is set while there is anything in it. */
+/* The timer is set from the period's first row. */
 typedef struct State
 {
 	EqlTimer timer;
@@ -33,7 +35,8 @@ eql_throttle(EqlThrottler *throttler, const EqlValue *row)
 
 	if (!eql_timer_is_set(&state->timer))
 		eql_timer_set(throttler->lane, &state->timer,
-					  eql_schedule_next(&throttler->runner->query->period, &rule->zone, rule->now));
+					  eql_schedule_next(&throttler->runner->query->period, &rule->zone,
+										rule->now - throttler->of_batches));
 	if (throttler->kind == EQL_THROTTLE_ALL)
 	{
 		eql_copy_values(eql_ring_push(rule->heap, &state->all, width), row, width);
@@ -42,14 +45,41 @@ eql_throttle(EqlThrottler *throttler, const EqlValue *row)
 
 	EqlKeptRow *kept = eql_map_find(&state->kept, emitter->by_identity, identity);
 
+	if (throttler->kind == EQL_THROTTLE_FIRST && (kept == NULL || throttler->is_open))
+	{
+		throttler->is_open = emitter->by_identity.nkeys == 0;
+		eql_emitter_pass(emitter, row);
+	}
 	if (kept == NULL)
 	{
 		kept = eql_map_add(rule->heap, &state->kept, emitter->by_identity, identity);
 		eql_list_append(&state->list, &kept->link);
-		if (throttler->kind == EQL_THROTTLE_FIRST)
-			eql_emitter_pass(emitter, row);
 	}
 	eql_copy_values(kept->row, row, width);
+}
+
+/* A group's last word is how it stands at the period's end, so one that fails HAVING has none. */
+void
+eql_throttle_withdraw(EqlThrottler *throttler, const EqlValue *identity)
+{
+	EqlMapShape shape = throttler->emitter->by_identity;
+	State *state = eql_state(throttler->runner, throttler->offset);
+
+	if (throttler->kind != EQL_THROTTLE_LAST || throttler->runner->query->shape != EQL_SHAPE_GROUPS)
+		return;
+
+	EqlKeptRow *kept = eql_map_find(&state->kept, shape, identity);
+
+	if (kept == NULL)
+		return;
+	eql_list_remove(&state->list, &kept->link);
+	eql_map_remove(throttler->runner->heap, &state->kept, shape, kept);
+}
+
+void
+eql_throttle_end_update(EqlThrottler *throttler)
+{
+	throttler->is_open = false;
 }
 
 static void
@@ -110,6 +140,9 @@ eql_throttler_build(EqlEmitter *emitter, EqlThrottle kind)
 	throttler->runner = runner;
 	throttler->kind = kind;
 	throttler->offset = eql_add_part(runner, &methods, throttler, sizeof(State));
-	throttler->lane = eql_lane(runner, EQL_PHASE_PERIOD, end_period, throttler);
+	throttler->of_batches = runner->query->window.schedule.period != 0;
+	throttler->lane =
+		eql_lane(runner, throttler->of_batches ? EQL_PHASE_PERIOD_OF_BATCHES : EQL_PHASE_PERIOD,
+				 end_period, throttler);
 	return throttler;
 }

@@ -66,12 +66,22 @@ has_standing_answer(const EqlQuery *query)
 		   query->matcher == EQL_MATCH_JOIN;
 }
 
+/* OUTPUT ALL of groups means all the groups, not all their changes. A lone total always reports. */
+static bool
+reports_every_group(const EqlQuery *query)
+{
+	if (query->shape != EQL_SHAPE_GROUPS || query->window.kind >= EQL_WINDOW_BATCH)
+		return false;
+	if (query->group_by.count > 0)
+		return query->throttle == EQL_THROTTLE_ALL;
+	return query->throttle == EQL_THROTTLE_LAST || query->throttle == EQL_THROTTLE_SNAPSHOT;
+}
+
 void
 eql_settle_throttle(EqlHost *host, const EqlStatement *statement, EqlQuery *query)
 {
-	/* OUTPUT ALL of groups means all the groups, not all their changes. */
-	if (query->throttle == EQL_THROTTLE_ALL && query->shape == EQL_SHAPE_GROUPS &&
-		query->group_by.count > 0 && query->window.kind < EQL_WINDOW_BATCH)
+	query->keeps_groups = statement->output && reports_every_group(query);
+	if (query->keeps_groups)
 		query->throttle = EQL_THROTTLE_SNAPSHOT;
 	if (query->throttle != EQL_THROTTLE_SNAPSHOT || has_standing_answer(query))
 		return;

@@ -264,7 +264,8 @@ explain_memory(EqlExplainer *explainer, const EqlBlock *block, const EqlQuery *q
 	if (query->group_by.count > 0)
 	{
 		say_held(explainer, &any, "an entry for each group");
-		EQL_SAY(explainer, "%s", endless ? " that has been seen" : " in the window");
+		EQL_SAY(explainer, "%s",
+				endless || query->keeps_groups ? " that has been seen" : " in the window");
 	}
 	if (query->throttle == EQL_THROTTLE_ALL)
 		say_held(explainer, &any, "the rows of one period");
