@@ -301,7 +301,22 @@ transfer(void *context, void *part, EqlArchive *archive)
 	}
 }
 
-static const EqlPartMethods part_methods = {.stop = stop, .is_idle = is_idle, .transfer = transfer};
+static void
+warm(void *context, const void *part, int depth)
+{
+	const EqlSearcher *searcher = context;
+
+	for (int source = 0; depth == 0 && source < searcher->nsources; source++)
+	{
+		const EqlSearchRole *role = &searcher->roles[source];
+
+		if (!role->latest_only)
+			eql_shelf_warm(&role->shelf, eql_shelf_state(&role->shelf, part));
+	}
+}
+
+static const EqlPartMethods part_methods = {
+	.stop = stop, .is_idle = is_idle, .transfer = transfer, .warm = warm};
 
 /* Returns the size of the part. */
 static size_t

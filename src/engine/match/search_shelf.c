@@ -6,6 +6,9 @@
 
 #define HEADER_WIDTH ((int) (sizeof(EqlShelved) / sizeof(EqlValue)))
 
+/* How far back a search is expected to look. */
+#define WARM_ROWS 8
+
 static bool
 is_indexed(const EqlShelf *shelf)
 {
@@ -72,7 +75,12 @@ link_newest(const EqlShelf *shelf, EqlShelfState *state, EqlShelved *row)
 EQL_INLINE void
 keep(const EqlShelf *shelf, EqlShelfState *state, const EqlValue *event, EqlArrival arrival)
 {
-	EqlShelved *row = (EqlShelved *) eql_ring_push(shelf->runner->heap, &state->rows, shelf->width);
+	EqlHeap *heap = shelf->runner->heap;
+
+	if (state->rows.count == state->rows.capacity && shelf->length != 0)
+		eql_ring_grow(heap, &state->rows, shelf->width, shelf->length);
+
+	EqlShelved *row = (EqlShelved *) eql_ring_push(heap, &state->rows, shelf->width);
 
 	row->arrival = arrival;
 	eql_copy_values(row->values, event, shelf->event_width);
@@ -181,6 +189,16 @@ eql_shelf_clear(const EqlShelf *shelf, EqlShelfState *state)
 		return;
 	eql_map_clear(heap, &state->indexes->by_key, shape_of(&shelf->key));
 	eql_map_clear(heap, &state->indexes->by_unique, shape_of(&shelf->unique));
+}
+
+void
+eql_shelf_warm(const EqlShelf *shelf, const EqlShelfState *state)
+{
+	const EqlRing *rows = &state->rows;
+
+	eql_ring_warm(rows, shelf->width);
+	for (uint32_t n = rows->count - EQL_MIN(rows->count, WARM_ROWS); n < rows->count; n++)
+		__builtin_prefetch(eql_ring_at(rows, shelf->width, n));
 }
 
 void

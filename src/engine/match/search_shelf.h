@@ -94,6 +94,9 @@ extern bool eql_shelf_enter(const EqlShelf *shelf, EqlShelfState *state, const E
 extern void eql_shelf_drop_oldest(const EqlShelf *shelf, EqlShelfState *state);
 extern void eql_shelf_clear(const EqlShelf *shelf, EqlShelfState *state);
 
+/* Prefetches the rows that the next event will touch first. */
+extern void eql_shelf_warm(const EqlShelf *shelf, const EqlShelfState *state);
+
 /* No event that is loaded may have a serial number above the last. */
 extern void eql_shelf_transfer(const EqlShelf *shelf, EqlShelfState *state, int64_t last_serial,
 							   EqlArchive *archive);
