@@ -119,6 +119,17 @@ SELECT eql_register('edited', 'SELECT value FROM Point', replace => true, mode =
 ALTER TABLE edited ALTER value SET NOT NULL;
 SELECT eql_register('edited', 'SELECT tag_id FROM Point', replace => true);
 
+-- What the owner has made of the table does not stand in the way of a version that keeps to it.
+SELECT eql_register('bent', 'SELECT value FROM Point');
+ALTER TABLE bent ALTER value TYPE text, ADD stamp text NOT NULL;
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.stamp = 'x'; RETURN new; END $$;
+CREATE TRIGGER stamp BEFORE INSERT ON bent FOR EACH ROW EXECUTE FUNCTION stamp();
+SELECT eql_resume('bent');
+SELECT eql_register('bent', 'SELECT value FROM Test', replace => true);
+INSERT INTO eql.test (value) VALUES (1.5);
+SELECT eql_sync();
+SELECT value, stamp FROM bent;
+
 -- Mode none keeps no table; a later version finds the old one again.
 SELECT eql_register('edited', 'SELECT value FROM Point', replace => true, mode => 'none');
 SELECT send(3);

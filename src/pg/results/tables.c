@@ -88,13 +88,14 @@ create_table(const EqlDefinition *definition, Oid schema, const char *name, Tupl
 	return get_relname_relid(name, schema);
 }
 
-static bool
-is_filled(TupleDesc columns, const char *name)
+/* The type of the named column, or InvalidOid. */
+static Oid
+type_in(TupleDesc columns, const char *name)
 {
 	for (int i = 0; i < columns->natts; i++)
 		if (strcmp(NameStr(TupleDescAttr(columns, i)->attname), name) == 0)
-			return true;
-	return false;
+			return TupleDescAttr(columns, i)->atttypid;
+	return InvalidOid;
 }
 
 /* Whether a column can take values of a type with no worse than rounding. */
@@ -109,7 +110,7 @@ can_hold(Oid column_type, Oid type)
 }
 
 static void
-check_unfilled_columns(Oid table, TupleDesc columns)
+check_unfilled_columns(Oid table, TupleDesc columns, TupleDesc old_columns)
 {
 	Relation relation = table_open(table, AccessShareLock);
 
@@ -117,8 +118,9 @@ check_unfilled_columns(Oid table, TupleDesc columns)
 	{
 		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(relation), i);
 
-		if (column->attnotnull && !column->atthasdef && !column->attidentity &&
-			!is_filled(columns, NameStr(column->attname)))
+		if (column->attnotnull && !column->atthasdef &&
+			OidIsValid(type_in(old_columns, NameStr(column->attname))) &&
+			!OidIsValid(type_in(columns, NameStr(column->attname))))
 			ereport(
 				ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 				errmsg("rule gives no value for column \"%s\" of table \"%s\", which is NOT NULL",
@@ -128,11 +130,14 @@ check_unfilled_columns(Oid table, TupleDesc columns)
 	table_close(relation, AccessShareLock);
 }
 
-/* Adds the columns that are missing. One that is no longer selected stays, and gets its default. */
+/*
+ * Adds the columns that are missing. One that is no longer selected stays, and gets its default.
+ * Only what differs from the old version is checked: the rest is as the table's owner wants it.
+ */
 static void
-adapt_table(Oid table, TupleDesc columns)
+adapt_table(Oid table, TupleDesc columns, TupleDesc old_columns)
 {
-	check_unfilled_columns(table, columns);
+	check_unfilled_columns(table, columns, old_columns);
 	for (int i = 0; i < columns->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(columns, i);
@@ -141,7 +146,8 @@ adapt_table(Oid table, TupleDesc columns)
 		if (number == InvalidAttrNumber)
 			eql_utility("ALTER TABLE %s ADD COLUMN %s", eql_qualified_name(table),
 						column_definition(column));
-		else if (!can_hold(get_atttype(table, number), column->atttypid))
+		else if (type_in(old_columns, NameStr(column->attname)) != column->atttypid &&
+				 !can_hold(get_atttype(table, number), column->atttypid))
 			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 					errmsg("column \"%s\" of table \"%s\" has type %s, but the rule gives %s",
 						   NameStr(column->attname), get_rel_name(table),
@@ -151,21 +157,28 @@ adapt_table(Oid table, TupleDesc columns)
 	}
 }
 
-/* The old version's table for an output, which may have been dropped; or InvalidOid. */
-static Oid
-old_table(const EqlDefinition *old, const EqlPlan *old_plan, const EqlPlan *plan,
+/* What the old version had for an output. */
+typedef struct Legacy
+{
+	Oid table; /* may have been dropped; InvalidOid if there was none */
+	TupleDesc columns;
+} Legacy;
+
+static Legacy
+legacy_of(const EqlDefinition *old, const EqlPlan *old_plan, const EqlPlan *plan,
 		  const EqlOutput *output)
 {
-	bool sole = count_visible_outputs(old_plan) == 1 && count_visible_outputs(plan) == 1;
-
-	for (int i = 0; i < old_plan->outputs.count; i++)
+	for (int i = 0; old != NULL && i < old_plan->outputs.count; i++)
 	{
 		const EqlOutput *candidate = &old_plan->outputs.items[i];
+		Oid table = list_nth_oid(old->results, i);
 
-		if (!candidate->hidden && (sole || strcmp(candidate->name, output->name) == 0))
-			return list_nth_oid(old->results, i);
+		if (OidIsValid(table) &&
+			(strcmp(candidate->name, output->name) == 0 ||
+			 (count_visible_outputs(old_plan) == 1 && count_visible_outputs(plan) == 1)))
+			return (Legacy){table, eql_result_columns(old, candidate)};
 	}
-	return InvalidOid;
+	return (Legacy){InvalidOid, CreateTemplateTupleDesc(0)};
 }
 
 /*
@@ -190,8 +203,10 @@ can_take_over(const EqlDefinition *old, Oid table)
 
 static Oid
 prepare_table(const EqlDefinition *definition, const char *name, TupleDesc columns,
-			  const EqlDefinition *old, Oid table)
+			  const EqlDefinition *old, Legacy legacy)
 {
+	Oid table = legacy.table;
+
 	if (get_rel_name(table) == NULL)
 	{
 		Oid schema = creation_schema(name);
@@ -212,7 +227,7 @@ prepare_table(const EqlDefinition *definition, const char *name, TupleDesc colum
 				errmsg("table \"%s\" cannot change between mode \"append\" and mode \"latest\"",
 					   get_rel_name(table)),
 				errhint("Give the same mode again, or drop the table first."));
-	adapt_table(table, columns);
+	adapt_table(table, columns, legacy.columns);
 	return table;
 }
 
@@ -229,7 +244,7 @@ eql_results_prepare(const EqlDefinition *definition, const EqlPlan *plan, const 
 		if (!output->hidden && !definition->is_alarm && definition->mode != EQL_MODE_NONE)
 			table = prepare_table(definition, table_name(definition, plan, output),
 								  eql_result_columns(definition, output), old,
-								  old ? old_table(old, old_plan, plan, output) : InvalidOid);
+								  legacy_of(old, old_plan, plan, output));
 		tables = lappend_oid(tables, table);
 	}
 	return tables;
