@@ -160,7 +160,8 @@ keep_answer(EqlHost *host, EqlText text)
 		server->answer = repalloc(server->answer, text.length);
 		server->answer_size = text.length;
 	}
-	memmove(server->answer, text.bytes, text.length);
+	if (text.bytes != NULL)
+		memmove(server->answer, text.bytes, text.length);
 	return (EqlText){server->answer, text.length};
 }
 

@@ -102,6 +102,10 @@ static char *
 trimmed(const JsonbValue *value)
 {
 	char *start = eql_json_to_cstring(value);
+
+	if (value->type != jbvString)
+		return start;
+
 	char *end = start + strlen(start);
 
 	while (end > start && isspace((unsigned char) end[-1]))
@@ -160,7 +164,7 @@ read_time(const JsonbValue *value, TimestampTz *timestamp)
 	const JsonbValue *wrapped = eql_json_is_object(value) ? eql_json_member(value, "ms") : NULL;
 	double milliseconds = eql_json_to_float(wrapped ? wrapped : value).f;
 
-	if (fabs(milliseconds) < (double) (EQL_MAX_TIME / EQL_MILLISECOND))
+	if (fabs(milliseconds) < (double) EQL_MAX_TIME / EQL_MILLISECOND)
 	{
 		double whole = floor(milliseconds);
 
