@@ -146,16 +146,17 @@ void
 eql_wake_workers(EqlDatabase *database)
 {
 	Latch *latches[EQL_MAX_WORKERS];
+	int count = eql_workers;
 
 	SpinLockAcquire(&database->mutex);
 
 	bool first_call = database->wanted++ == 0;
 
-	for (int i = 0; i < eql_workers; i++)
+	for (int i = 0; i < count; i++)
 		latches[i] = database->seats[i].latch;
 	SpinLockRelease(&database->mutex);
 
-	for (int i = 0; i < eql_workers; i++)
+	for (int i = 0; i < count; i++)
 		if (latches[i] && latches[i] != MyLatch)
 			SetLatch(latches[i]);
 	if (first_call)

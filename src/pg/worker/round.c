@@ -160,6 +160,17 @@ publish(const Survey *survey)
 	ConditionVariableBroadcast(&database->progressed);
 }
 
+/* Another worker is asked again soon, and ever less often while that brings nothing. */
+static EqlTime
+polling_period(const Survey *survey)
+{
+	static EqlTime done, period = EQL_MILLISECOND;
+
+	period = survey->standing.done == done ? Min(period * 2, BOARD_PERIOD) : EQL_MILLISECOND;
+	done = survey->standing.done;
+	return period;
+}
+
 /* By the monotonic clock. */
 static EqlTime
 next_round_at(const Survey *survey, EqlTime started)
@@ -169,7 +180,7 @@ next_round_at(const Survey *survey, EqlTime started)
 	if (eql_worker.unrecorded)
 		wait = Min(wait, BOARD_PERIOD);
 	if (survey->waits)
-		wait = Min(wait, EQL_MILLISECOND);
+		wait = Min(wait, polling_period(survey));
 	return Min(started + wait, survey->retry_at);
 }
 
