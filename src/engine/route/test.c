@@ -94,7 +94,8 @@ make_test(const EqlFilter *filter, const EqlExpr *condition)
 		test.keys.count = 0;
 	if (make_comparison(doorman, condition, &test))
 		return test;
-	if (condition->op == EQL_OP_OR && condition->nargs <= MOST_BRANCHES &&
+	test.is_inverted = condition->op == EQL_OP_NOT && condition->args[0]->op == EQL_OP_IS_TRUE;
+	if ((test.is_inverted || (condition->op == EQL_OP_OR && condition->nargs <= MOST_BRANCHES)) &&
 		!eql_memo_input(condition))
 	{
 		test.kind = EQL_TEST_ANY_OF;
@@ -233,7 +234,7 @@ apply_any_of(const EqlFilter *filter, const EqlTest *test, const EqlView *view,
 		uint16_t row = selection.rows[n];
 
 		into[count] = row;
-		count += passed[row];
+		count += passed[row] != test->is_inverted;
 	}
 	return count;
 }

@@ -28,6 +28,7 @@ typedef struct EqlTest
 	bool is_constant;    /* that value */
 	EqlLayout *layout;   /* of what the condition reads */
 	EQL_VECTOR(struct EqlTest) branches;
+	bool is_inverted; /* none of them may pass */
 
 	/* If there are any, the test just asks whether the column is one of these. */
 	EQL_VECTOR(EqlValue) keys;
