@@ -21,6 +21,7 @@ typedef struct State
 	EqlLink link;
 	EqlTimer timer;
 	bool is_active;
+	bool is_confirmed; /* while the active keys are being set */
 	EqlValue selected[];
 } State;
 
@@ -175,37 +176,47 @@ eql_alarms_transfer(EqlRule *rule, EqlArchive *archive)
 	eql_transfer_keyed(archive, &keyed, &alarms->map, &alarms->states);
 }
 
+/* A delay under way goes on only where the alarm's state stays as it is. */
+static void
+confirm(EqlAlarms *alarms, EqlValue key)
+{
+	State *state = eql_map_find(&alarms->map, alarms->shape, &key);
+
+	state = state ? state : add_state(alarms, key);
+	if (!state->is_active)
+		eql_timer_cancel(&state->timer);
+	state->is_active = state->is_confirmed = true;
+}
+
+static void
+drop_unconfirmed(EqlAlarms *alarms)
+{
+	EQL_LIST_EACH(State, state, link, &alarms->states)
+	{
+		if (state->is_active && !state->is_confirmed)
+			drop_state(alarms, state);
+		else
+			state->is_confirmed = false;
+	}
+}
+
 void
-eql_alarms_activate(EqlRule *rule, EqlValue key)
+eql_alarms_set(EqlRule *rule, const EqlText *keys, int count)
 {
 	if (rule->alarms == NULL)
 		return;
-
-	State *state = eql_map_find(&rule->alarms->map, rule->alarms->shape, &key);
-
-	state = state ? state : add_state(rule->alarms, key);
-	if (!state->is_active)
-		eql_timer_cancel(&state->timer);
-	state->is_active = true;
+	for (int i = 0; i < count; i++)
+		confirm(rule->alarms, eql_intern(rule->symbols, keys[i]));
+	drop_unconfirmed(rule->alarms);
 }
 
-/* A delay under way is this rule's own business, where both rules agree on the alarm's state. */
 void
 eql_alarms_inherit(EqlRule *rule, const EqlRule *from)
 {
-	EqlAlarms *alarms = rule->alarms;
-	const EqlAlarms *old = from->alarms;
-
-	if (alarms == NULL || old == NULL)
+	if (rule->alarms == NULL || from->alarms == NULL)
 		return;
-	EQL_LIST_EACH(State, state, link, &alarms->states)
-	{
-		const State *was = eql_map_find(&old->map, old->shape, eql_map_key(alarms->shape, state));
-
-		if (state->is_active && !(was && was->is_active))
-			drop_state(alarms, state);
-	}
-	EQL_LIST_EACH(State, was, link, &old->states)
-		if (was->is_active)
-			eql_alarms_activate(rule, *eql_map_key(old->shape, was));
+	EQL_LIST_EACH(State, state, link, &from->alarms->states)
+		if (state->is_active)
+			confirm(rule->alarms, *eql_map_key(from->alarms->shape, state));
+	drop_unconfirmed(rule->alarms);
 }

@@ -11,6 +11,6 @@
 /* These do nothing for a rule without alarms. */
 extern void eql_alarms_transfer(EqlRule *rule, EqlArchive *archive);
 extern void eql_alarms_inherit(EqlRule *rule, const EqlRule *from);
-extern void eql_alarms_activate(EqlRule *rule, EqlValue key);
+extern void eql_alarms_set(EqlRule *rule, const EqlText *keys, int count);
 
 #endif

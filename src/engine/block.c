@@ -181,7 +181,7 @@ deliver_by_key(EqlPort *port, const EqlValue *event, uint64_t passed)
 }
 
 void
-eql_deliver(EqlPort *port, const EqlValue *event, uint64_t passed)
+eql_deliver_to_partitions(EqlPort *port, const EqlValue *event, uint64_t passed)
 {
 	if (!port->block->is_open)
 		return;
@@ -207,15 +207,15 @@ eql_partition_warm(void *context, const void *partition, int depth)
 			part->methods->warm(part->context, (const char *) partition + part->offset, depth);
 }
 
-bool
-eql_enter_directly(const EqlPort *port)
+void
+eql_enter_directly(EqlPort *port)
 {
 	const EqlBlockRunner *block = port->block;
 
-	if (block->shape.nkeys > 0 || block->hours_lane || port->late)
-		return false;
-	enter(port->runner, block, block->partitions.only);
-	return true;
+	port->is_direct =
+		block->shape.nkeys == 0 && block->is_open && !block->hours_lane && !port->late;
+	if (port->is_direct)
+		enter(port->runner, block, block->partitions.only);
 }
 
 void

@@ -38,8 +38,17 @@ extern void eql_block_transfer(EqlBlockRunner *block, EqlArchive *archive);
 extern void eql_block_add_partition(EqlBlockRunner *block, const EqlValue *key);
 extern void eql_block_drop_partition(EqlBlockRunner *block, const EqlValue *key);
 
+extern void eql_deliver_to_partitions(EqlPort *port, const EqlValue *event, uint64_t passed);
+
 /* "passed" has the sources whose early tests the event passed. */
-extern void eql_deliver(EqlPort *port, const EqlValue *event, uint64_t passed);
+EQL_INLINE void
+eql_deliver(EqlPort *port, const EqlValue *event, uint64_t passed)
+{
+	if (port->is_direct)
+		port->receive(port->context, event, passed);
+	else
+		eql_deliver_to_partitions(port, event, passed);
+}
 
 /* The same for a row that another query of the rule is emitting. */
 extern void eql_deliver_within(EqlPort *port, const EqlValue *event, const EqlRunner *writer);
@@ -50,8 +59,8 @@ extern void eql_partition_warm(void *port, const void *partition, int depth);
 /* Fires a timer that is due, in its partition. */
 extern void eql_fire(EqlTimer *timer);
 
-/* If the port's events need nothing but its receiver, enters the one partition and says so. */
-extern bool eql_enter_directly(const EqlPort *port);
+/* If the port's events need nothing but its receiver, enters the one partition and notes that. */
+extern void eql_enter_directly(EqlPort *port);
 
 /* In query.c. With no query, the runner only has a frame. */
 extern EqlRunner *eql_runner_create(EqlRule *rule, EqlBlockRunner *block, const EqlQuery *query);

@@ -138,8 +138,8 @@ extern void eql_rule_finish(EqlRule *rule);
  */
 extern void eql_rule_inherit(EqlRule *rule, EqlRule *from);
 
-/* Makes an alarm's key active, without a row. */
-extern void eql_rule_raise_alarm(EqlRule *rule, EqlText key);
+/* Makes just these keys of an alarm active, without a row. */
+extern void eql_rule_set_alarms(EqlRule *rule, const EqlText *keys, int count);
 
 extern EqlRuleStats eql_rule_stats(const EqlRule *rule);
 

@@ -200,16 +200,24 @@ eql_rule_inherit(EqlRule *rule, EqlRule *from)
 	eql_engine_run(rule, inherit, from);
 }
 
-static void
-raise_alarm(EqlRule *rule, void *key)
+typedef struct Keys
 {
-	eql_alarms_activate(rule, eql_intern(rule->symbols, *(const EqlText *) key));
+	const EqlText *items;
+	int count;
+} Keys;
+
+static void
+set_alarms(EqlRule *rule, void *argument)
+{
+	const Keys *keys = argument;
+
+	eql_alarms_set(rule, keys->items, keys->count);
 }
 
 void
-eql_rule_raise_alarm(EqlRule *rule, EqlText key)
+eql_rule_set_alarms(EqlRule *rule, const EqlText *keys, int count)
 {
-	eql_engine_run(rule, raise_alarm, &key);
+	eql_engine_run(rule, set_alarms, &(Keys){keys, count});
 }
 
 EqlRuleStats

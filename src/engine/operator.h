@@ -30,6 +30,7 @@ struct EqlRunner
 	void (*matched)(void *context); /* see eql_match() */
 	void *matched_context;
 	struct EqlSelect *select;
+	size_t standing_offset; /* see eql_track_standing_rows(); or 0 */
 
 	EqlFrame frame;
 
@@ -115,8 +116,9 @@ typedef struct EqlLookahead
 	const EqlMapShape *shape;
 	EqlWarm warm; /* of an entry */
 	void *context;
-	int depth; /* how many times to call that */
-	int place; /* of the key in an event; filled in by eql_expect_lookups() */
+	int depth;         /* how many times to call that */
+	const EqlMap *map; /* in place of the offset, for a map of the rule's own */
+	int place;         /* of the key in an event; filled in by eql_expect_lookups() */
 } EqlLookahead;
 
 /*

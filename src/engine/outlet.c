@@ -54,6 +54,71 @@ eql_outlets_build(EqlRule *rule)
 	}
 }
 
+/* A standing row is known by its output and by its key, as a symbol. */
+static const EqlMapShape standing_shape = {2, sizeof(EqlValue)};
+
+static void
+note_standing(EqlRunner *runner, const EqlRow *row)
+{
+	EqlMap *standing = eql_state(runner, runner->standing_offset);
+	EqlValue key[] = {eql_int(row->output), eql_rule_intern(runner->rule, row->key)};
+	void *entry = eql_map_find(standing, standing_shape, key);
+
+	if (row->values && entry == NULL)
+		eql_map_add(runner->heap, standing, standing_shape, key);
+	else if (row->values == NULL && entry)
+		eql_map_remove(runner->heap, standing, standing_shape, entry);
+}
+
+static void
+take_back_standing(void *context, void *standing)
+{
+	EqlRule *rule = context;
+	size_t cursor = 0;
+
+	for (void *entry; !rule->muted && (entry = eql_map_next(standing, standing_shape, &cursor));)
+	{
+		const EqlValue *key = eql_map_key(standing_shape, entry);
+
+		rule->sink->row(rule->sink, &(EqlRow){.owner = rule->options.owner,
+											  .output = (int) key[0].i,
+											  .at = rule->now,
+											  .key = eql_symbol_text(rule->symbols, key[1])});
+	}
+	eql_map_clear(rule->heap, standing, standing_shape);
+}
+
+static void
+check_standing(void *context, void *entry, EqlArchive *archive)
+{
+	const EqlRule *rule = context;
+	const EqlValue *key = eql_map_key(standing_shape, entry);
+
+	EQL_ARCHIVE_CHECK(archive, key[0].i >= 0 && key[0].i < rule->plan->outputs.count &&
+								   !eql_is_null(key[1]));
+}
+
+static void
+transfer_standing(void *context, void *standing, EqlArchive *archive)
+{
+	static const EqlType types[] = {EQL_TYPE_INT, EQL_TYPE_TEXT};
+	EqlRule *rule = context;
+
+	eql_transfer_keyed(archive,
+					   &(EqlKeyed){rule->heap, standing_shape, types, check_standing, rule},
+					   standing, NULL);
+}
+
+void
+eql_track_standing_rows(EqlRunner *runner)
+{
+	static const EqlPartMethods methods = {.stop = take_back_standing,
+										   .transfer = transfer_standing};
+
+	if (runner->rule->options.latest && runner->block->plan->explicit_keys)
+		runner->standing_offset = eql_add_part(runner, &methods, runner->rule, sizeof(EqlMap));
+}
+
 static void
 append_key(EqlRule *rule, const EqlType *types, const EqlValue *values, int count)
 {
@@ -85,8 +150,11 @@ report(EqlRunner *runner, const EqlOutlet *outlet, const EqlEmission *emission)
 		append_key(rule, emission->key_types, emission->key, emission->nkeys);
 		row.key = eql_buffer_text(&rule->scratch);
 		rule->scratch.count = 0;
+		if (runner->standing_offset)
+			note_standing(runner, &row);
 	}
-	rule->sink->row(rule->sink, &row);
+	if (!rule->muted)
+		rule->sink->row(rule->sink, &row);
 }
 
 static void
@@ -112,7 +180,7 @@ eql_output(EqlRunner *runner, const EqlEmission *emission)
 {
 	const EqlOutlet *outlet = &runner->rule->outlets[emission->output];
 
-	if (!outlet->plan->hidden && !runner->rule->muted)
+	if (!outlet->plan->hidden)
 		report(runner, outlet, emission);
 	if (emission->values)
 		EQL_EACH(reader, outlet->readers)

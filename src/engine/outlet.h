@@ -19,6 +19,10 @@ typedef struct EqlEmission
 	const EqlValue *key;
 } EqlEmission;
 
+/* With "latest", has the rows that a query has standing in a partition taken back when that stops.
+ */
+extern void eql_track_standing_rows(EqlRunner *runner);
+
 /* Call when all ports are open. */
 extern void eql_outlets_build(EqlRule *rule);
 

@@ -45,6 +45,7 @@ struct EqlPort
 	bool wants_all;
 	bool starts_partitions; /* so it needs even events that the query does not want */
 	bool is_keyed;
+	bool is_direct;   /* see eql_enter_directly() */
 	bool is_internal; /* gets rows of its own rule, and so tests everything late */
 	EqlTuple partition_key;
 	EqlLookahead lookahead; /* has no shape if there is none */

@@ -3,6 +3,7 @@
  *	  Putting a query's operators together, from its output back to its matcher.
  */
 #include "engine/block.h"
+#include "engine/outlet.h"
 #include "engine/select/select.h"
 #include "engine/table.h"
 
@@ -70,6 +71,7 @@ build_query(EqlRunner *runner)
 	EqlMatcher matcher = runner->query->matcher;
 
 	make_layouts(runner);
+	eql_track_standing_rows(runner);
 	if (matcher != EQL_MATCH_ALARM)
 		eql_build_select(runner);
 	if (matcher != EQL_MATCH_JOIN) /* which has a step of its own behind them */

@@ -203,6 +203,22 @@ EQL_FUNCTION(run_clear)
 	return EQL_NULL;
 }
 
+static void
+warm_entry(void *table, const void *entry, int depth)
+{
+	__builtin_prefetch(((const Entry *) entry)->rows.values);
+}
+
+static void
+expect_lookups(EqlRunner *runner, Table *table, const EqlTuple *key)
+{
+	if (runner->query && runner->query->matcher == EQL_MATCH_EVENT)
+		eql_expect_lookups(
+			runner, 0, key,
+			(EqlLookahead){
+				.map = &table->map, .shape = &table->shape, .warm = warm_entry, .depth = 1});
+}
+
 EqlFunction
 eql_choose_table(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 {
@@ -218,6 +234,7 @@ eql_choose_table(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 	eql_reserve_operands(runner, code);
 	for (int i = 0; i < table->shape.nkeys; i++)
 		eql_make_key(runner, &code->args[i], EQL_TUPLE_EQUALITY);
+	expect_lookups(runner, table, &(EqlTuple){.count = table->shape.nkeys, .codes = code->args});
 	switch (expr->op)
 	{
 		case EQL_OP_LOOKUP:
@@ -283,6 +300,7 @@ eql_build_lookups(EqlRunner *runner)
 						   .next = runner->matched,
 						   .next_context = runner->matched_context};
 		lookup->key = eql_tuple(runner, &plan->keys, EQL_TUPLE_EQUALITY);
+		expect_lookups(runner, &runner->rule->tables[plan->table], &lookup->key);
 		lookup->on = eql_code(runner, plan->on);
 		lookup->filter = eql_code(runner, plan->filter);
 		runner->matched = look_up;

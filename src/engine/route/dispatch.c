@@ -45,7 +45,7 @@ select_by_several(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView 
 
 /* Adds the selected rows to the dispatcher's values. */
 static Selected
-select_events(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *view)
+select_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view)
 {
 	bool all = port->wants_all || port->starts_partitions;
 	bool tests = false;
@@ -71,6 +71,9 @@ select_events(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *vie
 		return selected;
 
 	EqlValue *events = dispatcher->values.items + selected.values;
+
+	if (!port->is_direct)
+		eql_enter_directly(port);
 
 	eql_view_gather_rows(view, port->layout, selected.selection, events);
 	eql_look_ahead(port, events, selected.selection.count);
@@ -110,8 +113,7 @@ run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView 
 	Selected selected = select_events(dispatcher, port, view);
 	const EqlValue *event = dispatcher->values.items;
 	int width = eql_width(port->layout);
-	bool is_direct = eql_enter_directly(port);
-	bool takes_runs = is_direct && port->receive_run;
+	bool takes_runs = port->is_direct && port->receive_run;
 
 	for (int n = 0, taken; n < selected.selection.count;
 		 n += taken, event += (size_t) taken * width)
@@ -124,10 +126,7 @@ run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView 
 		uint64_t passed = selected.passed ? selected.passed[row] : port->sources;
 
 		begin_event(rule, dispatcher->slice, view->positions[row]);
-		if (is_direct)
-			port->receive(port->context, event, passed);
-		else
-			eql_deliver(port, event, passed);
+		eql_deliver(port, event, passed);
 	}
 }
 

@@ -43,7 +43,8 @@ eql_look_ahead(const EqlPort *port, const EqlValue *events, int count)
 	if (ahead->shape == NULL || count < LEAST_EVENTS || !block->is_open)
 		return;
 
-	const EqlMap *map = port->is_keyed
+	const EqlMap *map = ahead->map ? ahead->map
+						: port->is_keyed
 							? &block->partitions
 							: (EqlMap *) ((char *) block->partitions.only + ahead->offset);
 

@@ -133,8 +133,11 @@ eql_alarms_restore(const EqlDefinition *definition, EqlRule *rule)
 		EQL_SQL("SELECT key FROM eql.alarm_log WHERE lineage = $1 AND cleared_at IS NULL",
 				eql_arg_int(definition->lineage));
 
+	EqlText *keys = palloc(sizeof(EqlText) * active.count);
+
 	for (int i = 0; i < active.count; i++)
-		eql_rule_raise_alarm(rule, eql_text(eql_to_utf8(eql_get_text(&active, i, 0))));
+		keys[i] = eql_text(eql_to_utf8(eql_get_text(&active, i, 0)));
+	eql_rule_set_alarms(rule, keys, active.count);
 }
 
 void
