@@ -108,6 +108,14 @@ $node->command_ok([ 'pg_restore', '-e', '-j3', '-d', 'parallel', "$directory/par
 	'parallel restore');
 check_restored('parallel');
 
+$node->safe_psql('parallel', <<'SQL');
+SELECT eql_unregister('newer', drop_results => true);
+SELECT eql_unregister('homeless', drop_results => true), eql_define('DROP STREAM Newest');
+SQL
+$node->command_ok([ 'pg_restore', '-e', '--clean', '-d', 'parallel', "$directory/parts" ],
+	'restore over a running database');
+is($node->safe_psql('parallel', $results), $node->sql($results), 'it has the results of the dump');
+
 # Dropping the extension leaves the results, and it can be created again.
 my (undef, undef, $error) = $node->psql('plain', 'DROP EXTENSION eql');
 like($error, qr/view "Plant 1".doors depends on/, 'declared streams depend on the extension');
