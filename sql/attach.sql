@@ -145,7 +145,7 @@ $$;
 SELECT eql_attach('probes', 'Test', '{"name": "enrol(name)", "value": "value"}');
 INSERT INTO probes VALUES ('new', 1), ('new', 2);
 SELECT name, value FROM eql.test WHERE value < 1;
-SELECT * FROM rejections();
+SELECT reason, data -> 'tenths' AS tenths FROM rejections();
 
 -- Mistakes are found when attaching.
 SELECT eql_attach('weighings', 'Point');
