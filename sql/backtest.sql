@@ -39,6 +39,9 @@ SELECT * FROM eql_backtest(
         'TEST', $$SELECT 'b' AS name, timestamp '1970-01-01 00:00:04' AS ts
                   UNION ALL SELECT 'a', '1970-01-01 00:00:02' -- out of order$$));
 
+SELECT data FROM eql_backtest($$SELECT tag('T1') AS t1 FROM PointMap$$,
+                              '{"PointMap": "TABLE history LIMIT 7"}');
+
 -- The clock stops at the last event.
 SELECT * FROM eql_backtest('SELECT count(*) FROM Point.win:time_batch(30 min)',
                            '{"Point": "TABLE history"}');

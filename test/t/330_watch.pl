@@ -53,6 +53,15 @@ $node->sql(q{SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE usename =
 $psql->finish;
 like($notices, qr/"timed".*canceling statement/s, 'timers fire, and a watch can be cancelled');
 
+$node->sql(q{SELECT eql_define('create variable int n = 1;')});
+$node->sql('GRANT EXECUTE ON FUNCTION eql_register TO watcher');
+$psql = start_watch(q{$$SELECT tag('earlier') + n AS sum FROM Point$$, '1 hour'});
+$node->sql(q{SELECT eql_set('n', 2); INSERT INTO eql.point (tag_id) VALUES ('later')});
+$psql->pump until $notices =~ /\n/;
+like($notices, qr/\{"sum": 101\}/, 'it knows earlier tags, and new values of variables');
+$node->sql(q{SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE usename = 'watcher'});
+$psql->finish;
+
 is( $node->sql(
 		q{SELECT count(*) FROM eql_watch('SELECT 1 AS one FROM pattern [every timer:interval(100 msec)]', '350 ms')}
 	),

@@ -73,15 +73,6 @@ send_event(EqlTrial *trial, const Step *step, EqlTime at)
 	eql_trial_add(trial, stream, event, at);
 }
 
-static bool
-is_declared_variable(const EqlTrial *trial, const char *name)
-{
-	EQL_EACH(declaration, trial->compiled->declarations)
-		if (declaration->variable && strcmp(declaration->name, name) == 0)
-			return true;
-	return eql_variable_for_user(name, false) != NULL;
-}
-
 static void
 set_variable(EqlTrial *trial, const char *name, const JsonbValue *value, EqlTime at)
 {
@@ -94,7 +85,7 @@ set_variable(EqlTrial *trial, const char *name, const JsonbValue *value, EqlTime
 								  eql_datum_from_json(value, variable->type, name), at);
 			return;
 		}
-	if (!is_declared_variable(trial, name))
+	if (!eql_trial_declares(trial, name) && eql_variable_for_user(name, false) == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("variable \"%s\" does not exist", eql_from_utf8(name)));
 }

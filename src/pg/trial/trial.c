@@ -222,7 +222,8 @@ eql_trial_stream(const EqlTrial *trial, const char *name)
 		if (is_named(output->stream, folded))
 			return output->stream;
 
-	const EqlStreamEntry *entry = eql_stream_by_name(name);
+	const EqlStreamEntry *entry =
+		eql_stream_by_name(strcmp(folded, "pointmap") == 0 ? "Point" : name);
 
 	if (entry == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
@@ -235,6 +236,15 @@ eql_trial_reads(const EqlTrial *trial, int32 stream)
 {
 	EQL_EACH(read, trial->compiled->reads)
 		if ((*read)->id == stream)
+			return true;
+	return false;
+}
+
+bool
+eql_trial_declares(const EqlTrial *trial, const char *variable)
+{
+	EQL_EACH(declaration, trial->compiled->declarations)
+		if (declaration->variable && strcmp(declaration->name, variable) == 0)
 			return true;
 	return false;
 }

@@ -66,6 +66,7 @@ extern void eql_trial_advance(EqlTrial *trial, EqlTime now);
 extern const EqlStream *eql_trial_stream(const EqlTrial *trial, const char *name);
 
 extern bool eql_trial_reads(const EqlTrial *trial, int32 stream);
+extern bool eql_trial_declares(const EqlTrial *trial, const char *variable);
 
 /* Fails unless a rule's clock can show this time. */
 extern void eql_check_clock(EqlTime time, const char *name);

@@ -17,7 +17,9 @@
 #include "pg/catalog/arguments.h"
 #include "pg/catalog/register.h"
 #include "pg/catalog/streams.h"
+#include "pg/catalog/variables.h"
 #include "pg/convert.h"
+#include "pg/host.h"
 #include "pg/journal/live.h"
 #include "pg/json.h"
 #include "pg/trial/trial.h"
@@ -55,6 +57,47 @@ take_chunk(void *context, const EqlChunk *chunk, EqlTime arrival)
 	eql_engine_feed(((EqlTrial *) context)->engine, chunk, 0, chunk->rows, arrival, NULL);
 }
 
+static bool
+inherits_facts(const EqlPlan *plan)
+{
+	EQL_EACH(table, plan->tables)
+		if (table->inherited)
+			return true;
+	return false;
+}
+
+/* As in a worker, tag() and its kin know what came before: here, from the retained events. */
+static void
+start_with_facts(EqlTrial *trial, EqlTime now)
+{
+	EqlRuleOptions options = {.zone = eql_zone(trial->definition->timezone)};
+	EqlRule *facts = eql_rule_create(trial->engine, eql_compile_facts(trial->heap)->plan, &options);
+
+	eql_rule_start(facts, 0);
+	eql_rule_set_active(facts, true);
+	eql_live_read(0, now, take_chunk, trial);
+	eql_trial_start(trial, now);
+	eql_rule_inherit(trial->rule, facts);
+	eql_rule_drop(facts);
+}
+
+/* A change is seen at the next poll, not at its exact place among the events. */
+static void
+refresh_variables(EqlTrial *trial, EqlTime now)
+{
+	const EqlPlan *plan = trial->compiled->plan;
+
+	for (int i = 0; i < plan->variables.count; i++)
+	{
+		const EqlVariable *used = &plan->variables.items[i];
+		const EqlVariable *current =
+			eql_trial_declares(trial, used->name) ? NULL : eql_variable_for_user(used->name, false);
+
+		if (current != NULL && current->type == used->type)
+			eql_rule_set_variable(trial->rule, i, current->initial, now);
+	}
+}
+
 EQL_FUNCTION(eql_watch);
 Datum
 eql_watch(PG_FUNCTION_ARGS)
@@ -76,7 +119,10 @@ eql_watch(PG_FUNCTION_ARGS)
 	EqlTime position = eql_live_horizon();
 	EqlTime end = position + duration;
 
-	eql_trial_start(trial, position);
+	if (inherits_facts(trial->compiled->plan))
+		start_with_facts(trial, position);
+	else
+		eql_trial_start(trial, position);
 	while (position < end)
 	{
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
@@ -89,6 +135,7 @@ eql_watch(PG_FUNCTION_ARGS)
 
 		horizon = Max(position, Min(horizon, end));
 		check_privileges(trial);
+		refresh_variables(trial, position);
 		eql_live_read(position, horizon, take_chunk, trial);
 		eql_trial_advance(trial, horizon);
 		position = horizon;
