@@ -63,6 +63,15 @@ SELECT length(key), message, active, acknowledged_by FROM state WHERE name = 'tr
 SELECT eql_unregister('trip', drop_results => true);
 SELECT count(*) FROM eql.alarms WHERE name = 'trip';
 
+-- Warming up raises nothing, and hides no raise.
+SELECT send('W', 200);
+SELECT eql_alarm('warmed', $$ SELECT avg(value) FROM Point.win:time(1 hour) WHERE tag_id = 'W' $$,
+                 raise => 'avg > 100', warm => true);
+SELECT send('W', 50);
+SELECT eql_sync();
+SELECT value, active FROM state WHERE name = 'warmed';
+SELECT eql_unregister('warmed', drop_results => true);
+
 -- Reports, over history on the event clock: 12 keys raised within 10 minutes, one key raised 3 times
 -- in a minute, and a day later 11 keys raised in just over 10 minutes.
 TRUNCATE eql.alarm_log;

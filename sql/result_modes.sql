@@ -48,6 +48,34 @@ SELECT eql_sync();
 SELECT tag_id, sum FROM live ORDER BY 1;
 SELECT tag_id, max FROM top ORDER BY 2 DESC;
 
+-- So does an asset that leaves its category.
+INSERT INTO eql.assets VALUES ('P1', 'pump'), ('P2', 'pump');
+SELECT eql_register('pumps', 'SELECT avg(value) FROM Point.win:length(5)', category => 'pump',
+                    mode => 'latest');
+INSERT INTO eql.point (asset_id, value) VALUES ('P1', 1), ('P2', 2);
+SELECT eql_sync();
+DELETE FROM eql.assets WHERE asset_id = 'P1';
+SELECT eql_sync();
+SELECT asset_id, avg FROM pumps;
+
+-- Instances keep their rows apart, and a new one leaves the others' alone.
+SELECT eql_register('sales', $$
+    event Sale { string shop; float amount; }
+    query Large {
+        parameters { float least; }
+        inputs { Sale() key shop retain 1; }
+        find Sale as s where s.amount > least { send Found(s.shop, s.amount) to ""; }
+    } $$, mode => 'latest');
+SELECT eql_instantiate('sales', 'over_10', '{"least": 10}');
+INSERT INTO sale (shop, amount) VALUES ('north', 11);
+SELECT eql_sync();
+SELECT eql_instantiate('sales', 'over_20', '{"least": 20}');
+SELECT eql_sync();
+SELECT instance, shop, amount FROM sales;
+INSERT INTO sale (shop, amount) VALUES ('north', 21), ('north', 22);
+SELECT eql_sync();
+SELECT instance, shop, amount FROM sales ORDER BY 1, 2;
+
 -- mode => 'none' makes no table.
 SELECT eql_register('silent', 'SELECT value FROM Point', mode => 'none');
 INSERT INTO eql.point (value) VALUES (1);

@@ -163,3 +163,13 @@ SELECT instance, shop, amount FROM large ORDER BY 1, 2;
 SELECT count(DISTINCT seq) FROM large;
 SELECT eql_unregister('over_10', drop_results => true);
 SELECT instance, shop, amount FROM large;
+
+-- On the event clock, what is late or far ahead is rejected, and makes nobody else late.
+SELECT eql_register('minutes', 'SELECT count(*), window_start() FROM AssetEvent.win:time_batch(1 min)',
+                    clock => 'event');
+INSERT INTO eql.asset_event (ts)
+VALUES ('2020-01-01 08:00:05'), ('2090-01-01'), ('2020-01-01 08:00:40'), ('2020-01-01 08:01:30'),
+       ('2020-01-01 08:00:50');
+SELECT eql_sync();
+SELECT count, window_start FROM minutes;
+SELECT source, reason, data ->> 'ts' AS ts FROM eql.rejected WHERE rule = 'minutes' ORDER BY id;
