@@ -1,4 +1,4 @@
-# On real sensor readings, backtests agree with the same questions asked in SQL.
+# On real sensor readings, backtests and the worker agree with the same questions asked in SQL.
 use strict;
 use warnings;
 use Eql::Node;
@@ -60,11 +60,19 @@ SELECT emitted_at FROM eql_backtest(
 SQL
 
 $node->sql(<<'SQL');
+SELECT eql_register('hot', 'SELECT value FROM Point WHERE value > 100');
+SELECT eql_register('smooth', 'SELECT avg(value) AS mean FROM Point.win:length(12)');
 SELECT eql_register('strict', 'SELECT value FROM Point', clock => 'event', lateness => '0');
 INSERT INTO eql.point (value, ts) SELECT value, ts FROM machine ORDER BY n;
 SELECT eql_sync();
 SQL
 is($node->sql(q{SELECT count(*) FROM eql.rejected WHERE rule = 'strict'}),
 	11, 'in file order, with no lateness, 11 rows are late');
+is($node->sql('SELECT count(*) FROM hot'), 1586, 'the worker finds the readings above 100');
+is( $node->sql(<<'SQL'), 22695, 'each of its sliding averages agrees with SQL');
+SELECT count(*) FROM smooth
+JOIN (SELECT n, avg(value) OVER (ORDER BY n ROWS 11 PRECEDING) FROM machine) AS q ON n = seq
+WHERE abs(mean - avg) < 1e-9
+SQL
 
 done_testing();
