@@ -17,6 +17,7 @@ SELECT held('A() within 3 sec retain 2', 'A A A +2 A');
 
 -- "with unique" comes after "retain": a hidden event takes room, and never comes back.
 SELECT held('A() retain 3 with unique v', 'A1 A2 A2 A2 A3');
+SELECT held('A() within 3 with unique v', 'A1 A2 A1 A A');
 
 -- Each key has its own window, and NULL is a key.
 SELECT held('A() key k retain 2', 'A/x A/ A/x A/ A/x');

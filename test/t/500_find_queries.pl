@@ -120,5 +120,17 @@ is( rows_after(
 	'c|8|seen',
 	'"params" starts a query at once, each output has a table, and a declared one feeds other rules');
 
+$node->sql(
+	q{SELECT eql_register('explodes', $$
+	  query Explodes { inputs { ATMWithdrawal(accountId = "x") retain 2000 }
+	    find ATMWithdrawal as a -> ATMWithdrawal as b -> ATMWithdrawal as c -> ATMWithdrawal as d
+	    where d.transactionId = 2000 where a.amount + b.amount < c.amount { log "never"; } } $$);
+	  INSERT INTO atmwithdrawal SELECT 'x', i, 1 FROM generate_series(1, 2000) AS i;
+	  INSERT INTO atmwithdrawal VALUES ('a', 10, 900)});
+ok( $node->poll_query_until(
+		'postgres', q{SELECT status = 'failed' FROM eql.rules WHERE name = 'explodes'}),
+	'a search that explodes is stopped');
+ok($node->poll_query_until('postgres', 'SELECT max(tid) = 10 FROM large'), 'and the other rules go on');
+
 $node->stop;
 done_testing();

@@ -48,6 +48,21 @@ check_work(const char *find, uint64_t work_limit, int rows)
 }
 
 static void
+check_many_waits(void)
+{
+	TestRig rig;
+
+	test_rig_init(&rig);
+
+	TestRule *rule = run(&rig, "retain 2", "A as a -> A as b -> wait(10)", CONSTANT);
+	TestScript later = test_script(rule, "60000");
+
+	test_play(rule, later.items, later.count);
+	test_int(rule->nrows, NEVENTS - 1, "waits that end in one call do not share a limit");
+	test_rig_free(&rig);
+}
+
+static void
 check_explosion(void)
 {
 	TestRig rig;
@@ -100,6 +115,7 @@ main(void)
 			   NEVENTS / 10 * 9 - 1);
 	check_work("A as a -> wait(1) without B as x where x.n = a.n + 1", CONSTANT, 800);
 	check_work("A as a -> A as b -> A as c -> A as d where a.n > d.n", LINEAR, 0);
+	check_many_waits();
 	check_explosion();
 	check_idle_keys("A as a -> A as b");
 	check_idle_keys("A as a -> B as b -> wait(5) without B as x");

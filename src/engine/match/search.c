@@ -198,6 +198,8 @@ end_wait(void *context, EqlTimer *timer)
 	State *state = eql_state(searcher->runner, searcher->part);
 	Queued *queued = dequeue(searcher, state);
 
+	/* Each try has its event's allowance of work, however many waits end in one call. */
+	searcher->runner->rule->work = 0;
 	enter(searcher, state, queued->values, queued->arrival, queued->passed);
 	eql_free(searcher->runner->heap, queued, queued_size(searcher, queued->passed));
 }
