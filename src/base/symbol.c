@@ -66,18 +66,26 @@ add(EqlSymbols *symbols, EqlText text, uint32_t hash, EqlSymbolSlot *slot)
 	return eql_int(number);
 }
 
-EqlValue
-eql_intern(EqlSymbols *symbols, EqlText text)
+EQL_INLINE void
+make_room(EqlSymbols *symbols)
 {
-	if (EQL_UNLIKELY(symbols->count >= symbols->nslots / 2))
+	if (EQL_UNLIKELY(symbols->count + EQL_INTERN_AT_ONCE > symbols->nslots / 2))
 	{
-		uint32_t nslots = EQL_MAX(symbols->nslots * 2, 64);
+		uint32_t nslots = EQL_MAX(symbols->nslots * 2, 4 * EQL_INTERN_AT_ONCE);
 
 		rehash(symbols, EQL_NEW_ARRAY(symbols->heap, EqlSymbolSlot, nslots), nslots);
 	}
+}
 
-	uint32_t hash = (uint32_t) XXH3_64bits(text.bytes, text.length);
+EQL_INLINE uint32_t
+hash_of(EqlText text)
+{
+	return (uint32_t) XXH3_64bits(text.bytes, text.length);
+}
 
+EQL_INLINE EqlValue
+find_or_add(EqlSymbols *symbols, EqlText text, uint32_t hash)
+{
 	for (uint32_t at = hash;; at++)
 	{
 		EqlSymbolSlot *slot = &symbols->slots[at & (symbols->nslots - 1)];
@@ -88,6 +96,36 @@ eql_intern(EqlSymbols *symbols, EqlText text)
 			eql_text_equal(text, eql_symbol_text(symbols, eql_int(slot->number))))
 			return eql_int(slot->number);
 	}
+}
+
+EqlValue
+eql_intern(EqlSymbols *symbols, EqlText text)
+{
+	make_room(symbols);
+	return find_or_add(symbols, text, hash_of(text));
+}
+
+void
+eql_intern_several(EqlSymbols *symbols, const EqlText *texts, int count, EqlValue *into)
+{
+	uint32_t hashes[EQL_INTERN_AT_ONCE];
+	uint32_t guesses[EQL_INTERN_AT_ONCE];
+
+	make_room(symbols);
+	for (int i = 0; i < count; i++)
+	{
+		hashes[i] = hash_of(texts[i]);
+		__builtin_prefetch(&symbols->slots[hashes[i] & (symbols->nslots - 1)]);
+	}
+	for (int i = 0; symbols->count > 0 && i < count; i++)
+	{
+		guesses[i] = symbols->slots[hashes[i] & (symbols->nslots - 1)].number;
+		__builtin_prefetch(&symbols->by_number.items[guesses[i]]);
+	}
+	for (int i = 0; symbols->count > 0 && i < count; i++)
+		__builtin_prefetch(symbols->by_number.items[guesses[i]]);
+	for (int i = 0; i < count; i++)
+		into[i] = find_or_add(symbols, texts[i], hashes[i]);
 }
 
 void

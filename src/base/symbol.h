@@ -41,6 +41,12 @@ typedef struct EqlSymbols
 /* Fails for more than EQL_MAX_BLOB bytes. A failure leaves the table sound. */
 extern EqlValue eql_intern(EqlSymbols *symbols, EqlText text);
 
+#define EQL_INTERN_AT_ONCE 32
+
+/* The same for up to EQL_INTERN_AT_ONCE texts, whose waits for memory then overlap. */
+extern void eql_intern_several(EqlSymbols *symbols, const EqlText *texts, int count,
+							   EqlValue *into);
+
 /* Frees the symbols with a stamp below this one. */
 extern void eql_symbols_sweep(EqlSymbols *symbols, uint64_t stamp);
 

@@ -77,7 +77,7 @@ eql_slice_next(EqlSlice *slice, int count)
 		deal_positions(slice);
 }
 
-/* The column's symbols by code, with 0 for one that is not known yet, and for NULL. */
+/* The column's symbols by code, with 0 for one that is not known yet. */
 static uint32_t *
 words_of(const EqlView *view, int column)
 {
@@ -97,18 +97,37 @@ words_of(const EqlView *view, int column)
 	return slice->words.items + *start;
 }
 
-static EqlValue
-learn_word(const EqlView *view, const EqlChunkColumn *column, uint32_t *words, int code)
+/* Words that are not known yet, and where their symbols go. */
+typedef struct NewWords
 {
-	EqlDatum word = eql_chunk_word(column, code);
+	int count;
+	EqlText texts[EQL_INTERN_AT_ONCE];
+	uint32_t *words[EQL_INTERN_AT_ONCE];
+	EqlValue *places[EQL_INTERN_AT_ONCE];
+} NewWords;
 
-	if (eql_is_null(word.value))
-		return EQL_NULL;
+static void
+learn_words(EqlSymbols *symbols, NewWords *words)
+{
+	EqlValue found[EQL_INTERN_AT_ONCE];
 
-	EqlValue symbol = eql_intern(view->slice->symbols, eql_datum_text(word));
+	eql_intern_several(symbols, words->texts, words->count, found);
+	for (int i = 0; i < words->count; i++)
+	{
+		*words->places[i] = found[i];
+		*words->words[i] = (uint32_t) found[i].i;
+	}
+	words->count = 0;
+}
 
-	words[code] = (uint32_t) symbol.i;
-	return symbol;
+static void
+add_new_word(EqlSymbols *symbols, NewWords *words, EqlDatum text, uint32_t *word, EqlValue *place)
+{
+	words->texts[words->count] = eql_datum_text(text);
+	words->words[words->count] = word;
+	words->places[words->count] = place;
+	if (++words->count == EQL_INTERN_AT_ONCE)
+		learn_words(symbols, words);
 }
 
 /* With a stride of 0, each value goes to its row's own place. */
@@ -128,14 +147,24 @@ decode(const EqlView *view, const EqlStream *stream, int number, EqlSelection se
 		uint32_t *words = words_of(view, number);
 		const EqlUnaligned16 *codes = column->codes + (view->first & column->mask);
 		int mask = column->mask, nwords = column->nwords;
+		NewWords new_words;
+
+		new_words.count = 0;
 
 		for (size_t n = 0; n < count; n++)
 		{
 			int code = codes[selection.rows[n] & mask];
-			uint32_t word = words[code <= nwords ? code : 0];
 
-			PLACE(n) = EQL_LIKELY(word) ? eql_int(word) : learn_word(view, column, words, code);
+			if (EQL_UNLIKELY(code == 0 || code > nwords))
+				PLACE(n) = EQL_NULL;
+			else if (EQL_LIKELY(words[code]))
+				PLACE(n).i = words[code];
+			else
+				add_new_word(view->slice->symbols, &new_words, eql_chunk_word(column, code),
+							 &words[code], &PLACE(n));
 		}
+		if (new_words.count > 0)
+			learn_words(view->slice->symbols, &new_words);
 	}
 	else
 	{

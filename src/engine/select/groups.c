@@ -308,10 +308,24 @@ eql_groups_drop(const EqlGrouping *grouping, EqlGroups *groups, EqlGroup *group)
 	eql_map_remove(grouping->runner->heap, &groups->map, grouping->shape, group);
 }
 
+EqlList
+eql_groups_in_use(const EqlGrouping *grouping, const EqlGroups *groups)
+{
+	EqlList list = {NULL, groups->list.last};
+
+	if (!grouping->is_lasting || grouping->removal != EQL_REMOVAL_NONE)
+		return groups->list;
+	for (EqlLink *link = list.last; link && ((EqlGroup *) link)->rows > 0; link = link->previous)
+		list.first = link;
+	return list;
+}
+
 void
 eql_groups_empty(const EqlGrouping *grouping, EqlGroups *groups, bool wholly)
 {
-	EQL_LIST_EACH(EqlGroup, group, link, &groups->list)
+	EqlList emptied = wholly ? groups->list : eql_groups_in_use(grouping, groups);
+
+	EQL_LIST_EACH(EqlGroup, group, link, &emptied)
 		clear(grouping, group);
 	if (grouping->is_lasting && !wholly)
 		return;

@@ -11,7 +11,7 @@
 typedef struct EqlGroups
 {
 	EqlMap map;
-	EqlList list; /* oldest first */
+	EqlList list; /* by when each last got a first event */
 } EqlGroups;
 
 struct EqlGrouping
@@ -42,6 +42,9 @@ extern EqlGroup *eql_groups_add(const EqlGrouping *grouping, EqlGroups *groups,
 								const EqlValue *key);
 extern void eql_groups_drop(const EqlGrouping *grouping, EqlGroups *groups, EqlGroup *group);
 
+/* The part of the list that may have events. A batch need not visit the groups that only last. */
+extern EqlList eql_groups_in_use(const EqlGrouping *grouping, const EqlGroups *groups);
+
 /* Takes all events out of all groups. With "wholly", even lasting groups go. */
 extern void eql_groups_empty(const EqlGrouping *grouping, EqlGroups *groups, bool wholly);
 
@@ -61,7 +64,14 @@ eql_group_of(const EqlGrouping *grouping, EqlGroups *groups)
 	const EqlValue *key = eql_tuple_run(&grouping->key, &grouping->runner->frame);
 	EqlGroup *group = eql_map_find(&groups->map, grouping->shape, key);
 
-	return EQL_LIKELY(group != NULL) ? group : eql_groups_add(grouping, groups, key);
+	if (EQL_UNLIKELY(group == NULL))
+		return eql_groups_add(grouping, groups, key);
+	if (EQL_UNLIKELY(grouping->is_lasting) && group->rows == 0)
+	{
+		eql_list_remove(&groups->list, &group->link);
+		eql_list_append(&groups->list, &group->link);
+	}
+	return group;
 }
 
 /* What the event in the frame gives to the accumulators. */

@@ -74,11 +74,15 @@ eql_select_show(EqlSelect *select, const EqlValue *entry)
 static void
 show_groups(EqlSelect *select)
 {
-	EQL_LIST_EACH(EqlGroup, group, link, &eql_select_groups(select)->list)
+	const EqlGroups *groups = eql_select_groups(select);
+	bool shows_empty = select->runner->query->keeps_groups;
+	EqlList shown = shows_empty ? groups->list : eql_groups_in_use(select->grouping, groups);
+
+	EQL_LIST_EACH(EqlGroup, group, link, &shown)
 	{
 		eql_tick(select->runner->rule->host);
 		eql_group_enter(select->grouping, group);
-		if (group->rows > 0 || select->runner->query->keeps_groups)
+		if (group->rows > 0 || shows_empty)
 			eql_emit(&select->emitter);
 	}
 }

@@ -201,8 +201,8 @@ only_accumulates(const EqlSelect *select)
 	const EqlWindowRunner *window = select->window;
 	unsigned reads = 0;
 
-	if (select->grouping == NULL || select->shows_arrivals || select->shows_changes ||
-		select->where ||
+	if (select->grouping == NULL || select->grouping->is_lasting || select->shows_arrivals ||
+		select->shows_changes || select->where ||
 		(window && (window->width || window->key.count || window->plan.kind != EQL_WINDOW_BATCH)))
 		return false;
 	EQL_EACH(expr, select->runner->query->group_by)
