@@ -4,7 +4,7 @@
  *
  * An attachment is a row of eql.attachment_catalog and a trigger. The trigger goes with its table,
  * and a row whose trigger is gone counts for nothing, so dropping a table needs no hook. Tables
- *that are followed by name have equal rows, and the pattern lasts as long as one of them does.
+ * that are followed by name have equal rows, and the pattern lasts as long as one of them does.
  */
 #include "postgres.h"
 
@@ -25,8 +25,6 @@
 #include "pg/feeds/triggers.h"
 #include "pg/journal/producer.h"
 #include "pg/sql.h"
-
-#define IS_ATTACHED(table) EQL_HAS_TRIGGER(table, EQL_ATTACH_TRIGGER)
 
 /* The tables, as "other", that the attachment "known" follows. Only its own owner's can join. */
 #define FOLLOWED_TABLES                                                                            \
@@ -125,12 +123,12 @@ attach_like(Oid table, Oid model)
 void
 eql_follow_table(Oid table)
 {
-	EqlRows models = EQL_SQL(
-		"SELECT known.source FROM " FOLLOWED_TABLES " WHERE other.oid = $1 AND " IS_ATTACHED(
-			"known.source") " AND NOT " IS_ATTACHED("$1") " ORDER BY known.source DESC LIMIT 1",
-		eql_arg_oid(table));
+	EqlRows models =
+		EQL_SQL("SELECT known.source FROM " FOLLOWED_TABLES
+				" WHERE other.oid = $1 AND " EQL_IS_ATTACHED " ORDER BY known.source DESC LIMIT 1",
+				eql_arg_oid(table));
 
-	if (models.count > 0)
+	if (models.count > 0 && !OidIsValid(get_trigger_oid(table, EQL_ATTACH_TRIGGER, true)))
 		attach_like(table, DatumGetObjectId(eql_get(&models, 0, 0)));
 }
 
@@ -248,7 +246,7 @@ eql_attach(PG_FUNCTION_ARGS)
 	(void) eql_mapping_create(table, &spec, true);
 	table_close(table, NoLock);
 
-	EQL_SQL("DELETE FROM eql.attachment_catalog WHERE source = $1 OR NOT " IS_ATTACHED("source"),
+	EQL_SQL("DELETE FROM eql.attachment_catalog WHERE source = $1 OR NOT " EQL_IS_ATTACHED,
 			eql_arg_oid(source));
 	EQL_SQL("INSERT INTO eql.attachment_catalog VALUES ($1, $2, $3, $4, $5, $6)",
 			eql_arg_oid(source), eql_arg_int(entry->stream.id), eql_arg_pointer(JSONBOID, columns),

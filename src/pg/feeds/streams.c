@@ -54,12 +54,11 @@ eql_stream_of_table(Oid table, const char *name, EqlColumn last)
 void
 eql_feeds_check_unused(int32 stream)
 {
-	EqlRows feeds = EQL_SQL(
-		"SELECT 'table ' || source FROM eql.attachment_catalog"
-		" WHERE stream = $1 AND " EQL_HAS_TRIGGER(
-			"source", EQL_ATTACH_TRIGGER) " UNION ALL SELECT 'channel ' || quote_ident(channel)"
-										  " FROM eql.channel_catalog WHERE stream = $1",
-		eql_arg_int(stream));
+	EqlRows feeds = EQL_SQL("SELECT 'table ' || source FROM eql.attachment_catalog"
+							" WHERE stream = $1 AND " EQL_IS_ATTACHED
+							" UNION ALL SELECT 'channel ' || quote_ident(channel)"
+							" FROM eql.channel_catalog WHERE stream = $1",
+							eql_arg_int(stream));
 
 	if (feeds.count > 0)
 		ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),

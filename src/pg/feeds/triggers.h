@@ -13,9 +13,9 @@
 #define EQL_ATTACH_TRIGGER "eql_attach"
 #define EQL_LOOKUP_TRIGGER "eql_lookup"
 
-/* In SQL: whether a table, which may have been dropped, has a trigger. */
-#define EQL_HAS_TRIGGER(table, name)                                                               \
-	"EXISTS (SELECT FROM pg_trigger WHERE tgrelid = " table " AND tgname = '" name "')"
+/* In SQL: whether a row of eql.attachment_catalog counts. Its table may have been dropped. */
+#define EQL_IS_ATTACHED                                                                            \
+	"EXISTS (SELECT FROM pg_trigger WHERE tgrelid = source AND tgname = '" EQL_ATTACH_TRIGGER "')"
 
 /*
  * Makes or renews an AFTER trigger that fires on a replica too. The caller has checked privileges:

@@ -9,10 +9,14 @@
 #include "postgres.h"
 
 #include "commands/async.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "pg/compat.h"
+#include "pg/attempt.h"
 #include "pg/catalog/arguments.h"
 #include "pg/convert.h"
 #include "pg/journal/producer.h"
@@ -30,11 +34,24 @@ enum
 	VALUE,
 };
 
-/* In these statements $1 is the lineage, $2 the key and $3 an instant. */
-#define IS_ACTIVE                                                                                  \
-	"lineage = $1 AND hashtext(key) = hashtext($2) AND key = $2 AND cleared_at IS NULL"
+/*
+ * What a flush has made of a key. The index entries of alarms that it has cleared stay until it
+ * commits, so searching them for each change would be quadratic for a key that chatters.
+ */
+typedef struct KeyState
+{
+	EqlText key;
+	int64 active; /* the id of its active alarm, 0 for none, or UNKNOWN */
+} KeyState;
+
+#define UNKNOWN (-1)
+
+/* In these, $1 is the lineage, $2 the key, $3 its KeyState's "active" and $4 the wall clock. */
+#define ACTIVE_ID                                                                                  \
+	"coalesce(nullif($3, -1), (SELECT id FROM eql.alarm_log WHERE lineage = $1"                    \
+	" AND hashtext(key) = hashtext($2) AND key = $2 AND cleared_at IS NULL LIMIT 1), 0)"
 #define IS_SHELVED                                                                                 \
-	"EXISTS (SELECT FROM eql.shelf WHERE lineage = $1 AND key IN ('', $2) AND until > $3)"
+	"EXISTS (SELECT FROM eql.shelf WHERE lineage = $1 AND key IN ('', $2) AND until > $4)"
 
 #define DESCRIBE(change, value)                                                                    \
 	"jsonb_build_object('id', id, 'key', key, 'change', '" change "', 'priority', priority,"       \
@@ -68,41 +85,98 @@ notification(const EqlDefinition *definition, EqlTime at, Datum description)
 							DatumGetJsonbP(description));
 }
 
-void
-eql_alarms_record(const EqlDefinition *definition, EqlTime at, const EqlDatum *row)
+/* Returns no row if nothing changed; else the active id, whether it is shelved, and the change. */
+static EqlRows
+record_change(const EqlDefinition *definition, const KeyState *state, const EqlHeldRow *row)
 {
 	EqlArgument lineage = eql_arg_int(definition->lineage);
-	EqlArgument key =
-		eql_is_null(row[KEY].value) ? eql_arg_text("") : datum_argument(row[KEY], EQL_TYPE_TEXT);
-	EqlArgument value = datum_argument(row[VALUE], EQL_TYPE_FLOAT);
+	EqlArgument key = datum_argument(eql_blob_datum(state->key), EQL_TYPE_TEXT);
+	EqlArgument active = eql_arg_bigint(state->active);
+	EqlArgument at = time_argument(row->at);
+	EqlArgument value = datum_argument(row->values[VALUE], EQL_TYPE_FLOAT);
 
 	/* Shelves are timed by the wall, whatever the events say. */
-	EqlArgument wall = time_argument(
-		definition->event_clock ? eql_time_from_timestamp(GetCurrentTimestamp()) : at);
-	EqlRows changed;
+	EqlArgument wall = definition->event_clock
+						   ? eql_arg(TIMESTAMPTZOID, TimestampTzGetDatum(GetCurrentTimestamp()))
+						   : at;
+
+	if (!is_raise(row->values))
+		return EQL_SQL("UPDATE eql.alarm_log SET cleared_at = $5, shelved = shelved OR " IS_SHELVED
+					   " WHERE id = " ACTIVE_ID " AND cleared_at IS NULL"
+					   " RETURNING 0::bigint, " IS_SHELVED ", " DESCRIBE("clear", "$6"),
+					   lineage, key, active, wall, at, value);
 
 	/* A raise from the backlog of a rule that has since ended would never be cleared. */
-	if (is_raise(row))
-		changed = EQL_SQL(
-			"INSERT INTO eql.alarm_log"
-			" (lineage, key, shelved, raised_at, value, message, name, owner, priority, cleared_at)"
-			" SELECT $1, $2, " IS_SHELVED ", $4, $5, $6, $7, $8, $9, CASE WHEN NOT EXISTS ("
-			"  SELECT FROM eql.rule_catalog WHERE name = $7 AND lineage = $1 AND is_alarm AND NOT ended"
-			" ) THEN $4 END"
-			" WHERE NOT EXISTS (SELECT FROM eql.alarm_log WHERE " IS_ACTIVE ")"
-			" RETURNING shelved, " DESCRIBE("raise", "value"),
-			lineage, key, wall, time_argument(at), value,
-			datum_argument(row[MESSAGE], EQL_TYPE_TEXT), eql_arg_text(definition->name),
-			eql_arg_oid(definition->owner), eql_arg_text(definition->priority));
-	else
-		changed =
-			EQL_SQL("UPDATE eql.alarm_log SET cleared_at = $4, shelved = shelved OR " IS_SHELVED
-					" WHERE " IS_ACTIVE " RETURNING " IS_SHELVED ", " DESCRIBE("clear", "$5"),
-					lineage, key, wall, time_argument(at), value);
+	return EQL_SQL(
+		"INSERT INTO eql.alarm_log"
+		" (lineage, key, shelved, raised_at, value, message, name, owner, priority, cleared_at)"
+		" SELECT $1, $2, " IS_SHELVED ", $5, $6, $7, $8, $9, $10, CASE WHEN NOT EXISTS ("
+		"  SELECT FROM eql.rule_catalog WHERE name = $8 AND lineage = $1 AND NOT ended"
+		" ) THEN $5 END"
+		" WHERE " ACTIVE_ID " = 0"
+		" RETURNING id, shelved, " DESCRIBE("raise", "value"),
+		lineage, key, active, wall, at, value, datum_argument(row->values[MESSAGE], EQL_TYPE_TEXT),
+		eql_arg_text(definition->name), eql_arg_oid(definition->owner),
+		eql_arg_text(definition->priority));
+}
 
-	if (definition->notify != NULL && changed.count > 0 && !DatumGetBool(eql_get(&changed, 0, 0)))
+static uint32
+hash_key(const void *key, Size size)
+{
+	const EqlText *text = key;
+
+	return hash_bytes((const unsigned char *) text->bytes, (int) text->length);
+}
+
+static int
+compare_keys(const void *a, const void *b, Size size)
+{
+	return eql_text_compare(*(const EqlText *) a, *(const EqlText *) b);
+}
+
+static void
+record_row(const EqlDefinition *definition, HTAB *states, const EqlHeldRow *row)
+{
+	EqlText key =
+		eql_is_null(row->values[KEY].value) ? eql_text("") : eql_datum_text(row->values[KEY]);
+	bool known;
+	KeyState *state = hash_search(states, &key, HASH_ENTER, &known);
+
+	if (!known)
+		state->active = UNKNOWN;
+
+	EqlRows changed = record_change(definition, state, row);
+
+	if (changed.count == 0)
+		return;
+	state->active = DatumGetInt64(eql_get(&changed, 0, 0));
+	if (definition->notify != NULL && !DatumGetBool(eql_get(&changed, 0, 1)))
 		eql_queue_notification(definition->notify,
-							   notification(definition, at, eql_get(&changed, 0, 1)));
+							   notification(definition, row->at, eql_get(&changed, 0, 2)));
+}
+
+void
+eql_alarms_record(const EqlDefinition *definition, const EqlList *rows)
+{
+	HASHCTL options = {.keysize = sizeof(EqlText),
+					   .entrysize = sizeof(KeyState),
+					   .hash = hash_key,
+					   .match = compare_keys,
+					   .hcxt = CurrentMemoryContext};
+	HTAB *states = hash_create("eql alarm keys", 16, &options,
+							   HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "eql alarm change", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+	/* The plans are kept, and one made while the record was short must do when it is long. */
+	eql_set_for_role("enable_seqscan", "off");
+	EQL_LIST_EACH(EqlHeldRow, row, link, rows)
+	{
+		record_row(definition, states, row);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
 }
 
 bool

@@ -1,15 +1,15 @@
 /*
  * alarms.h
- *	  The record of alarms. The engine decides when a key is raised and cleared; this keeps the
- *books.
+ *	  The record of alarms. The engine decides when a key is raised and cleared.
  */
 #ifndef EQL_RESULTS_ALARMS_H
 #define EQL_RESULTS_ALARMS_H
 
 #include "pg/catalog/definition.h"
+#include "pg/results/buffer.h"
 
-/* Records, and queues the announcement of, one row of an alarm's output. */
-extern void eql_alarms_record(const EqlDefinition *definition, EqlTime at, const EqlDatum *row);
+/* Records an alarm's rows (EqlHeldRow) and queues their announcements, within eql_enter_role(). */
+extern void eql_alarms_record(const EqlDefinition *definition, const EqlList *rows);
 
 /* See eql_writer_alarm_event(). */
 extern bool eql_alarm_event(EqlText name, EqlText priority, const EqlRow *row, EqlDatum *event);

@@ -3,7 +3,7 @@
  *	  Notifications and log lines that wait for their transaction to commit.
  *
  * NOTIFY holds a cluster-wide lock through its commit, and fails that commit when the queue is
- *full. So it gets a transaction of its own, which writes no WAL and whose loss loses no row.
+ * full. So it gets a transaction of its own, which writes no WAL and whose loss loses no row.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * A table with no more than indexes and CHECK constraints is written directly, many rows at a time.
  * Whatever else a user may add (triggers, defaults, other types, partitions, policies) is left to
- *an INSERT statement, which reads the rows from a tuple store.
+ * an INSERT statement, which reads the rows from a tuple store.
  */
 #include "postgres.h"
 

@@ -347,6 +347,34 @@ rejection_reason(EqlRejection rejection)
 }
 
 static void
+announce_rows(Job *job)
+{
+	MemoryContext caller = MemoryContextSwitchTo(job->scratch);
+
+	EQL_LIST_EACH(EqlHeldRow, row, link, &job->writer->buffer.rows)
+	{
+		announce_row(job->writer, row);
+		MemoryContextReset(job->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+reject_events(Job *job)
+{
+	MemoryContext caller = MemoryContextSwitchTo(job->scratch);
+
+	EQL_LIST_EACH(EqlHeldRow, event, link, &job->writer->buffer.rejections)
+	{
+		if (!reject_row(job, event, eql_from_utf8(event->shape->name),
+						rejection_reason(event->rejection)))
+			break;
+		MemoryContextReset(job->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
 deliver(Job *job)
 {
 	EqlWriter *writer = job->writer;
@@ -357,25 +385,11 @@ deliver(Job *job)
 	/* The rest runs no code of the user's, and takes time in proportion to the buffer. */
 	(void) stop_timeout();
 	job->target = NULL;
-
-	MemoryContext caller = MemoryContextSwitchTo(job->scratch);
-
-	EQL_LIST_EACH(EqlHeldRow, row, link, &writer->buffer.rows)
-	{
-		if (writer->definition->is_alarm)
-			eql_alarms_record(writer->definition, row->at, row->values);
-		else
-			announce_row(writer, row);
-		MemoryContextReset(job->scratch);
-	}
-	EQL_LIST_EACH(EqlHeldRow, event, link, &writer->buffer.rejections)
-	{
-		if (!reject_row(job, event, eql_from_utf8(event->shape->name),
-						rejection_reason(event->rejection)))
-			break;
-		MemoryContextReset(job->scratch);
-	}
-	MemoryContextSwitchTo(caller);
+	if (writer->definition->is_alarm)
+		eql_alarms_record(writer->definition, &writer->buffer.rows);
+	else
+		announce_rows(job);
+	reject_events(job);
 }
 
 ErrorData *
