@@ -22,24 +22,30 @@ static EqlSelection
 select_by_several(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *view, bool all)
 {
 	uint16_t *rows = dispatcher->rows;
+	uint64_t *passed = dispatcher->passed;
+	uint64_t seen[WORDS] = {0}; /* so that a few hits do not cost a pass over the slice */
 	int count = 0;
 
-	memset(dispatcher->passed, 0, sizeof(uint64_t) * (size_t) view->count);
+	if (all)
+		memset(passed, 0, sizeof(uint64_t) * (size_t) view->count);
 	EQL_EACH(filter, port->filters)
 	{
 		EqlSelection found = eql_router_select(dispatcher->router, *filter, view, rows);
 		uint64_t bit = UINT64_C(1) << (*filter)->source;
 
 		for (int n = 0; n < found.count; n++)
-			dispatcher->passed[found.rows[n]] |= bit;
+		{
+			int row = found.rows[n];
+
+			passed[row] = (seen[row / 64] & EQL_BIT(row % 64) ? passed[row] : 0) | bit;
+			seen[row / 64] |= EQL_BIT(row % 64);
+		}
 	}
 	if (all)
 		return eql_all_rows(view);
-	for (int row = 0; row < view->count; row++)
-	{
-		rows[count] = (uint16_t) row;
-		count += dispatcher->passed[row] != 0;
-	}
+	for (int word = 0; word * 64 < view->count; word++)
+		EQL_EACH_BIT(bit, seen[word])
+			rows[count++] = (uint16_t) (word * 64 + (int) bit);
 	return (EqlSelection){count, rows};
 }
 

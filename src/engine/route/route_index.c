@@ -108,6 +108,22 @@ compare_bounds(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+/* It has a word for each slot of the map. */
+static void
+make_sieve(EqlHeap *heap, EqlColumnIndex *index)
+{
+	const EqlTargets *targets;
+
+	index->sieve_bits = (int) index->keys.bits + 6;
+	index->sieve = EQL_NEW_ARRAY(heap, uint64_t, (size_t) 1 << index->keys.bits);
+	for (size_t cursor = 0; (targets = eql_map_next(&index->keys, EQL_INDEX_KEYS, &cursor));)
+	{
+		uint64_t hash = eql_sieve_hash(index, eql_map_key(EQL_INDEX_KEYS, targets)->i);
+
+		index->sieve[hash / 64] |= UINT64_C(1) << hash % 64;
+	}
+}
+
 void
 eql_route_build_indexes(EqlRoute *route, EqlHeap *heap)
 {
@@ -144,6 +160,8 @@ eql_route_build_indexes(EqlRoute *route, EqlHeap *heap)
 		if ((*index)->sign)
 			qsort((*index)->bounds.items, (size_t) (*index)->bounds.count, sizeof(EqlBound),
 				  compare_bounds);
+		else
+			make_sieve(heap, *index);
 		EQL_PUSH(heap, route->indexes, *index);
 	}
 }

@@ -118,6 +118,30 @@ aim(EqlRouter *router, const EqlRoute *route, const EqlTarget *target, int row)
 }
 
 static void
+look_up_keys(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index,
+			 const EqlUnaligned64 *values)
+{
+	uint16_t rows[EQL_SLICE_ROWS];
+	int count = 0;
+
+	for (int row = 0; row < route->view->count; row++)
+	{
+		uint64_t hash = eql_sieve_hash(index, values[row]);
+
+		rows[count] = (uint16_t) row;
+		count += (int) (index->sieve[hash / 64] >> hash % 64 & 1);
+	}
+	for (int n = 0; n < count; n++)
+	{
+		const EqlTargets *targets =
+			eql_map_find(&index->keys, EQL_INDEX_KEYS, &(EqlValue){values[rows[n]]});
+
+		for (int i = 0; targets && i < targets->count; i++)
+			aim(router, route, &targets->items[i], rows[n]);
+	}
+}
+
+static void
 look_up(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index)
 {
 	const EqlView *view = route->view;
@@ -125,15 +149,12 @@ look_up(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index)
 		eql_view_values(view, route->stream, index->column, eql_all_rows(view));
 	bool is_float = route->stream->columns[index->column].type == EQL_TYPE_FLOAT;
 
-	for (int row = 0; index->sign == 0 && row < view->count; row++)
+	if (index->sign == 0)
 	{
-		const EqlTargets *targets =
-			eql_map_find(&index->keys, EQL_INDEX_KEYS, &(EqlValue){values[row]});
-
-		for (int i = 0; targets && i < targets->count; i++)
-			aim(router, route, &targets->items[i], row);
+		look_up_keys(router, route, index, values);
+		return;
 	}
-	for (int row = 0; index->sign != 0 && row < view->count; row++)
+	for (int row = 0; row < view->count; row++)
 	{
 		double value = (is_float ? eql_int(values[row]).f : (double) values[row]) * index->sign;
 

@@ -87,7 +87,17 @@ typedef struct EqlColumnIndex
 	EqlMap keys; /* to EqlTargets */
 	EQL_VECTOR(EqlBound) bounds;
 	int nfilters;
+
+	/* A sparse set of the keys' hashes: it turns most other values away without a branch. */
+	uint64_t *sieve;
+	int sieve_bits; /* log2 of its size */
 } EqlColumnIndex;
+
+EQL_INLINE uint64_t
+eql_sieve_hash(const EqlColumnIndex *index, int64_t key)
+{
+	return (uint64_t) key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - index->sieve_bits);
+}
 
 #define EQL_INDEX_KEYS ((EqlMapShape){1, sizeof(EqlTargets)})
 
