@@ -9,6 +9,8 @@
 /* Bounds the stack: steps that match at once start each other without returning. */
 #define MAX_NODES 1000
 
+#define MOST_WARMED 256 /* bytes of an instance */
+
 typedef EqlPatternNode Node;
 
 typedef struct Builder
@@ -249,6 +251,28 @@ lay_out(Node *node)
 		lay_out(&node->operands[i]);
 }
 
+static void
+warm_oldest_instance(void *context, const void *bucket, int depth)
+{
+	const Node *node = context;
+	const EqlLink *member = ((const EqlBucket *) bucket)->members.first;
+
+	if (member)
+		eql_prefetch((const char *) member - node->state_at,
+					 EQL_MIN(node->scope->size, MOST_WARMED));
+}
+
+static void
+expect_lookups(Node *node)
+{
+	static const EqlMapShape shape = {1, sizeof(EqlBucket)};
+	size_t offset = node->matcher->state_offset + offsetof(EqlPatternState, waiting) +
+					node->source * sizeof(EqlIndex) + offsetof(EqlIndex, buckets);
+
+	eql_expect_lookups(node->matcher->runner, node->source, &node->correlation.event_key,
+					   (EqlLookahead){offset, &shape, warm_oldest_instance, node, 1});
+}
+
 void
 eql_build_pattern(EqlRunner *runner)
 {
@@ -273,4 +297,6 @@ eql_build_pattern(EqlRunner *runner)
 	matcher->state_offset =
 		eql_add_part(runner, &methods, matcher, state_size + matcher->root.scope->size);
 	matcher->root_offset = matcher->state_offset + state_size;
+	EQL_EACH(node, matcher->events)
+		expect_lookups(*node);
 }
