@@ -6,7 +6,7 @@
 
 /* Between them they take each way from a chunk to a rule, and read columns of each type. */
 static const char *const rules[] = {
-	"SELECT upper(unit), substring(quality, 2, 2), hour(ts) FROM Point "
+	"SELECT upper(unit), substring(quality, 2, 2), hour_of_day(ts) FROM Point "
 	"WHERE tag_id = 'a' AND value > 3",
 	"SELECT tag_id, max(value), min(unit) FROM Point.win:length(3) "
 	"WHERE tag_id LIKE '_%' OR unit REGEXP 'a.*' GROUP BY tag_id",

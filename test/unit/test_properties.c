@@ -12,6 +12,7 @@
 
 #define STEPS 120
 #define MAX_NEIGHBOURS 4
+#define LATENESS 4 /* paces, when events are shuffled */
 
 typedef enum Disturbance
 {
@@ -181,6 +182,63 @@ is_steady(const char *text, int seed, int *nrows)
 	return steady;
 }
 
+static int
+compare_arrivals(const void *a, const void *b)
+{
+	EqlTime left = ((const TestStep *) a)->at;
+	EqlTime right = ((const TestStep *) b)->at;
+
+	return (left > right) - (left < right);
+}
+
+/* On the event clock, with each event arriving up to "delay" paces after its own unique ts. */
+static const char *
+rows_with_delay(TestRig *rig, const char *text, int seed, int delay)
+{
+	TestRandom random = {seed};
+	TestRule *rule = test_compile(rig, text);
+	TestScript script = test_random_script(rule, &random, TEST_EPOCH + 10 * EQL_HOUR, STEPS);
+	int count = 0;
+
+	EQL_EACH(step, script)
+	{
+		if (step->stream == NULL || step->stream->ts < 0)
+			continue;
+		step->at += count;
+		((EqlDatum *) step->values)[step->stream->ts].value.i = step->at;
+		step->at += test_below(&random, delay + 1) * rule->pace;
+		script.items[count++] = *step;
+	}
+	qsort(script.items, count, sizeof(TestStep), compare_arrivals);
+	rule->options.event_clock = true;
+	rule->options.lateness = LATENESS * rule->pace;
+	test_start(rule, TEST_EPOCH);
+	test_play(rule, script.items, count);
+	eql_rule_finish(rule->rule);
+	eql_rule_drop(rule->rule);
+	return test_rows(rule);
+}
+
+static bool
+survives_shuffling(const char *text, int seed)
+{
+	TestRig rig;
+
+	test_rig_init(&rig);
+
+	const char *in_order = rows_with_delay(&rig, text, seed, 0);
+	const char *shuffled = rows_with_delay(&rig, text, seed, LATENESS);
+	bool same = strcmp(in_order, shuffled) == 0;
+
+	if (!same)
+	{
+		test_note("seed %d, shuffled within the lateness:\n%s", seed, text);
+		note_difference(in_order, shuffled);
+	}
+	test_rig_free(&rig);
+	return same;
+}
+
 static void
 test_rule(const char *text, const char *name)
 {
@@ -191,7 +249,7 @@ test_rule(const char *text, const char *name)
 	if (wanted && !strstr(name, wanted))
 		return;
 	for (int seed = 0; steady && seed < test_setting("SEEDS", 8); seed++)
-		steady = is_steady(text, seed, &nrows);
+		steady = is_steady(text, seed, &nrows) && survives_shuffling(text, seed);
 	test_ok(steady && nrows > 0, "%s gives the same %d rows however it is run", name, nrows);
 }
 
