@@ -15,6 +15,7 @@
 #include "miscadmin.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "pg/journal/clock.h"
@@ -126,8 +127,11 @@ after_commit_prepared(void)
 
 	EqlDatabase *database = eql_database();
 
-	if (EQL_SHARED_GET(database, has_prepared))
-		eql_prepared_stamp(database);
+	if (!EQL_SHARED_GET(database, has_prepared))
+		return;
+	PushActiveSnapshot(GetTransactionSnapshot());
+	eql_prepared_stamp(database);
+	PopActiveSnapshot();
 }
 
 static void

@@ -15,6 +15,7 @@
 #include "access/xact.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "pg/compat.h"
 #include "pg/host.h"
@@ -164,17 +165,29 @@ journal_remains(void)
 }
 
 static void
+finish(bool preparing)
+{
+	finished = true;
+	if (state.level > 0 && !journal_remains())
+		state.level = 0;
+	if (state.level == 0)
+		return;
+	PushActiveSnapshot(GetTransactionSnapshot()); /* writing to a table with TOAST takes one */
+	if (preparing)
+		write_prepared();
+	else
+		write_last_part();
+	PopActiveSnapshot();
+}
+
+static void
 on_transaction(XactEvent event, void *argument)
 {
 	if (database == NULL)
 		return;
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 	{
-		finished = true;
-		if (state.level > 0 && !journal_remains())
-			state.level = 0;
-		if (state.level > 0)
-			(event == XACT_EVENT_PRE_COMMIT ? write_last_part : write_prepared)();
+		finish(event == XACT_EVENT_PRE_PREPARE);
 		return;
 	}
 	if (event == XACT_EVENT_COMMIT && state.level > 0)
