@@ -20,6 +20,7 @@ int eql_retention = 24 * 60 * 60;
 int eql_retention_size = GIGABYTE;
 int eql_max_backlog = -1;
 int eql_max_rule_memory = GIGABYTE;
+int eql_rule_timeout = 10000;
 int eql_health_timeout = 5 * 60 * 1000;
 int eql_write_timeout = 5000;
 int eql_rejected_size = 64 * MEGABYTE;
@@ -56,6 +57,9 @@ eql_settings_define(void)
 			   &eql_max_backlog, -1, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB);
 	define_int("eql.max_rule_memory", "Sets the memory past which a rule fails.",
 			   &eql_max_rule_memory, MEGABYTE, INT_MAX, PGC_SUSET, GUC_UNIT_KB);
+	define_int("eql.rule_timeout",
+			   "Sets the processor time allowed a rule for one chunk of events.", &eql_rule_timeout,
+			   1, INT_MAX, PGC_SIGHUP, GUC_UNIT_MS);
 	define_int("eql.health_timeout", "Sets how far back health() looks, in new rules.",
 			   &eql_health_timeout, 1, INT_MAX, PGC_USERSET, GUC_UNIT_MS);
 	define_int("eql.write_timeout", "Sets the time allowed for writing 10,000 rows of a rule.",

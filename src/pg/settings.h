@@ -13,6 +13,7 @@ extern int eql_retention;       /* seconds */
 extern int eql_retention_size;  /* kB */
 extern int eql_max_backlog;     /* kB, or -1 */
 extern int eql_max_rule_memory; /* kB */
+extern int eql_rule_timeout;    /* ms */
 extern int eql_health_timeout;  /* ms */
 extern int eql_write_timeout;   /* ms */
 extern int eql_rejected_size;   /* kB */

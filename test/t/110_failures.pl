@@ -153,6 +153,27 @@ $node->sql(qq{SELECT eql_register('greedy', '$sum', replace => true)});
 $node->points('A', 3000);
 is(taken('greedy'), '1000 3000 5000', 'a new version takes over the backlog of one that has failed');
 
+$node->configure('eql.rule_timeout' => '1h');
+$node->sql(<<'SQL');
+SELECT eql_register('explosive', $$
+	query Explosive {
+		inputs { OEE() retain 2000; }
+		find OEE as a -> OEE as b -> OEE as c -> OEE as d where a.oee + b.oee + c.oee + d.oee < 0.0 { log "no"; }
+	} $$);
+SELECT eql_register('modest', 'SELECT oee FROM OEE');
+SELECT eql_sync();
+INSERT INTO eql.oee (oee) SELECT generate_series(1, 2000);
+SQL
+$node->eventually(q{now() - xact_start > '300 ms' FROM pg_stat_activity WHERE backend_type = 'eql worker'});
+$node->sql('SELECT pg_cancel_backend(pid) FROM eql.workers');
+ok($node->eventually('count(*) = 2000 FROM modest'), 'a search that explodes can be canceled');
+is(status_of('explosive'), 'failed|rule was canceled', 'which stops that rule alone');
+$node->configure('eql.rule_timeout' => '200ms');
+ok($node->eventually(q{error ~ 'eql.rule_timeout' FROM eql.rules WHERE name = 'explosive'}), 'so does eql.rule_timeout');
+$node->sql(q{SELECT eql_resume('explosive', skip_backlog => true)});
+is($node->synced(q{SELECT status FROM eql.rules WHERE name = 'explosive'}), 'running', 'it can skip what it cannot take');
+$node->configure('eql.rule_timeout' => '10s');
+
 $node->sql(<<'SQL');
 CREATE ROLE engineer;
 GRANT CREATE ON SCHEMA public TO engineer;

@@ -54,7 +54,7 @@ sow(EqlRunner *runner, EqlPosition record, EqlControl control, EqlTime now)
 		else
 		{
 			set_alone(runner, true);
-			eql_engine_feed(eql_worker.engine, chunk, 0, chunk->rows, now, NULL);
+			eql_watched_feed(chunk, now);
 			set_alone(runner, false);
 		}
 	}
@@ -127,7 +127,7 @@ warm_up(EqlRunner *runner, EqlPosition from)
 		EQL_EACH(section, chunk->sections)
 			if (eql_stream_by_id(section->stream) == NULL)
 				section->stream = 0;
-		eql_engine_feed(eql_worker.engine, chunk, 0, chunk->rows, entry->at.stamp, NULL);
+		eql_watched_feed(chunk, entry->at.stamp);
 	}
 	set_alone(runner, false);
 	eql_reader_close(reader);

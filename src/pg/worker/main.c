@@ -63,12 +63,13 @@ static void
 reload_settings(void)
 {
 	int max_rule_memory = eql_max_rule_memory;
+	int rule_timeout = eql_rule_timeout;
 
 	ConfigReloadPending = false;
 	ProcessConfigFile(PGC_SIGHUP);
 
-	/* A new worker loads all rules under the new limit, the failed ones too. */
-	if (!eql_enabled || eql_max_rule_memory != max_rule_memory)
+	/* A new worker loads all rules under the new limits, the failed ones too. */
+	if (!eql_enabled || eql_max_rule_memory != max_rule_memory || eql_rule_timeout != rule_timeout)
 		proc_exit(0);
 }
 
@@ -225,6 +226,7 @@ override_settings(void)
 static void
 leave_seat(int code, Datum argument)
 {
+	LWLockReleaseAll(); /* the error may have come outside a transaction */
 	eql_board_clear(eql_my_seat());
 	SpinLockAcquire(&eql_worker.database->mutex);
 	eql_my_seat()->pid = 0;

@@ -104,7 +104,7 @@ advance(Pass *pass, EqlTime time)
 
 		EqlTime step = Min(time, eql_worker.instant + (pass->exact ? 0 : EQL_SECOND));
 
-		eql_engine_advance(eql_worker.engine, step);
+		eql_watched_advance(step);
 		eql_runners_settle();
 		if (step == time)
 			break;
@@ -142,7 +142,7 @@ feed(const EqlChunk *chunk, EqlPosition at)
 
 	if (hide)
 		eql_rule_set_active(author->program.rule, false);
-	eql_engine_feed(eql_worker.engine, chunk, 0, chunk->rows, at.stamp, NULL);
+	eql_watched_feed(chunk, at.stamp);
 	if (hide)
 		eql_rule_set_active(author->program.rule, true);
 	if (eql_worker.facts->in_pass)
@@ -307,7 +307,7 @@ sweep_to(Pass *pass, EqlPosition end)
 		pass->cursor = end;
 
 	/* However the journal is cut, a position must stand for the same rows. */
-	eql_engine_advance(eql_worker.engine, eql_position_clock(pass->cursor));
+	eql_watched_advance(eql_position_clock(pass->cursor));
 	eql_runners_settle();
 	return going;
 }

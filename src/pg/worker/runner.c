@@ -72,6 +72,7 @@ eql_runners_create(void)
 	static EqlSink sink = {take_row, take_rejected, take_failure};
 
 	eql_worker.host = eql_host_create(TopMemoryContext, "eql worker");
+	eql_watchdog_install();
 	eql_worker.heap = eql_heap_create(eql_worker.host);
 	eql_worker.engine = eql_engine_create(eql_worker.host, &sink);
 }

@@ -10,6 +10,7 @@
  *	 runner.c	the set of rules: loading, delivering, saving, ending
  *	 begin.c	a version's beginning: seeds, facts and warming up
  *	 failure.c	stopping a rule, and what becomes of it then
+ *	 watchdog.c	stopping a rule that takes too long
  *	 outbox.c	rows that are events
  *	 upkeep.c	what is done once a second
  *	 facts.c	the rule that knows all tags, and starts the others
@@ -73,6 +74,8 @@ typedef struct EqlRunner
 	bool excused;        /* it has failed and has then been paused, so nobody waits for it */
 	uint64 checked;      /* the worker's "grants" when its privileges were last found good */
 	EqlTime expire_at;
+	uint64 charged_call; /* of the engine, in which it has used this much processor time: */
+	EqlTime charged;
 } EqlRunner;
 
 typedef struct EqlWorker
@@ -223,6 +226,11 @@ extern void eql_runners_settle(void);
 /* Acts on the agenda for those that are not loaded, and retries them; in its own transaction. */
 extern void eql_runners_retry(bool at_once);
 extern bool eql_runner_needs_attention(const EqlRunner *runner, EqlTime now);
+
+/* watchdog.c: the engine's calls, under eql.rule_timeout. */
+extern void eql_watchdog_install(void);
+extern void eql_watched_feed(const EqlChunk *chunk, EqlTime arrival);
+extern void eql_watched_advance(EqlTime now);
 
 /* outbox.c */
 
