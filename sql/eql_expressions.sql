@@ -40,7 +40,7 @@ SELECT e, value_of(e) FROM unnest(ARRAY[
 	$$'it''s' || ' \'x\' ' || "a\\b"$$, $$tag_id REGEXP 'M\d\\.TEMP'$$, $$tag_id REGEXP 'M1'$$,
 	$$tag_id LIKE 'M_.%'$$, $$'a_b' LIKE 'a\\_b'$$, $$'axb' LIKE 'a\\_b'$$, $$length('온도')$$,
 	$$substring('온도계', 2, 5)$$, 'substring(tag_id, 4)', $$concat(tag_id, quality, ':', value, 1 = 1)$$,
-	'tag_id || quality', $$trim('  a ')$$, $$replace(tag_id, '.', '/')$$, 'lower(tag_id)'
+	'tag_id || quality', 'tag_id || value', $$trim('  a ')$$, $$replace(tag_id, '.', '/')$$, 'lower(tag_id)'
 ]) e;
 
 -- Time

@@ -37,6 +37,10 @@ SELECT refusal('SELECT * FROM Point; SELECT * FROM Alarm');
 SELECT refusal('SELECT CASE WHEN value > 1 THEN 1 FROM Point');
 SELECT refusal('SELECT 99999999999999999999 FROM Point');
 SELECT refusal('SELECT * FROM Point WHERE current_timestamp - ts > 5 sec');
+SELECT refusal('SELECT * FROM Point.win:length(5 sec)');
+SELECT refusal('SELECT * FROM Point.ext:sort(3, value)');
+SELECT refusal('SELECT * FROM pattern [timer:interval(-1 sec)]');
+SELECT refusal('SELECT * FROM pattern [a = Point where timer:within()]');
 
 -- Types
 SELECT refusal('SELECT * FROM Point WHERE value');

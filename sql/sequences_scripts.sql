@@ -30,6 +30,9 @@ SELECT data FROM eql_test('INSERT INTO O SELECT b.tag_id, b.ts > a.ts AS later F
   '[{"at": 0, "stream": "Point", "event": {"tag_id": "x"}},
     {"at": 1, "stream": "Point", "event": {"tag_id": "y"}}]');
 
+-- A value without AS is named after its function or its position.
+SELECT play('INSERT INTO O SELECT sum(v), v + 1 FROM A', 'A:1:1');
+
 -- A sink may have the name of a built-in stream.
 SELECT play('CREATE SINK Alarm (k int); INSERT INTO Alarm SELECT k FROM A', 'A:1:1');
 
@@ -97,6 +100,7 @@ END $$;
 SELECT input || E'\n  ' || refusal('INSERT INTO O SELECT 1 AS one FROM ' || input) FROM unnest(ARRAY[
   'a=A, b=Smoke', 'a=A[w > 1], B', 'a=A, B[v > x.v]', 'a=A[v > b.v], b=B', 'a=A, a=B',
   'A WINDOW SLIDING(3)', 'A WINDOW SLIDING_LENGTH(0)', 'A WINDOW TUMBLING_TIME(0 sec)',
+  'A WINDOW SLIDING_TIME(1000)',
   'every a=A WINDOW SLIDING_LENGTH(2)',
   'a=A, NOT B', 'a=A, NOT B OR A', 'a=A, NOT B AND NOT A FOR 1 sec', 'a=A, B FOR 1 sec',
   'a=A, NOT B FOR 0 sec', 'a=A, NOT B<2>',
@@ -106,7 +110,7 @@ SELECT input || E'\n  ' || refusal('INSERT INTO O SELECT 1 AS one FROM ' || inpu
   'A[true] GROUP BY count()', 'a=#Inner', 'A[k = 1]', 'A[true]#window.length(2)']) AS input;
 
 SELECT list || E'\n  ' || refusal('INSERT INTO O SELECT ' || list || ' FROM a=A+, b=B') FROM unnest(ARRAY[
-  'v', '*', 'a.v, b.v', 'b.v + 1', 'a[0] AS e', 'a.v + 1 AS x', 'mean(b.v) AS x', 'sum(max(b.v)) AS x',
+  'v', '*', 'a.v, b.v', 'math:sin(b.v)', 'a[0] AS e', 'a.v + 1 AS x', 'mean(b.v) AS x', 'sum(max(b.v)) AS x',
   'coalesce(b.v, 0) AS x', 'ifThenElse(true, 1, ''x'') AS x', 'ifThenElse(true, 1) AS x',
   'count(DISTINCT b.v) AS x']) AS list;
 

@@ -2,9 +2,7 @@
  * build.c
  *	  Adding blocks, queries and outputs to the plan, within its limits.
  */
-#include "lang/compiler.h"
-
-#include "lang/typing.h"
+#include "lang/front_end.h"
 
 void
 eql_check_room(EqlHost *host, int count, int most, int offset, const char *what)
@@ -49,19 +47,22 @@ aggregates_equal(const EqlAggregate *a, const EqlAggregate *b)
 }
 
 const EqlExpr *
-eql_add_aggregate(EqlHeap *heap, EqlQuery *query, EqlAggregate aggregate, int offset)
+eql_add_aggregate(EqlHeap *heap, EqlQuery *query, EqlAggregate aggregate, const EqlToken *at)
 {
 	int index = 0;
+
+	aggregate = eql_type_aggregate(heap, aggregate, at);
 
 	while (index < query->aggregates.count &&
 		   !aggregates_equal(&query->aggregates.items[index], &aggregate))
 		index++;
 	if (index == query->aggregates.count)
 	{
-		eql_check_room(heap->host, index, EQL_MAX_ITEMS, offset, "aggregates");
+		eql_check_room(heap->host, index, EQL_MAX_ITEMS, at->offset, "aggregates");
 		EQL_PUSH(heap, query->aggregates, aggregate);
 	}
-	return eql_placed(heap, eql_reference(heap, EQL_OP_AGGREGATE, aggregate.type, index), offset);
+	return eql_placed(heap, eql_reference(heap, EQL_OP_AGGREGATE, aggregate.type, index),
+					  at->offset);
 }
 
 int
@@ -92,56 +93,17 @@ eql_add_group_key(EqlHeap *heap, EqlQuery *query, const EqlExpr *key)
 	return eql_placed(heap, eql_reference(heap, EQL_OP_GROUP_KEY, key->type, index), key->offset);
 }
 
-static bool
-is_name_taken(const char *name, const EqlColumns *named, const EqlResultColumns *all)
+const EqlExpr *
+eql_last_in_group(EqlHeap *heap, EqlQuery *query, const EqlExpr *value)
 {
-	EQL_EACH(column, *named)
-		if (eql_same_name(column->name, name))
-			return true;
-	EQL_EACH(column, *all)
-		if (column->aliased && eql_same_name(column->name, name))
-			return true;
-	return false;
-}
+	EqlAggregate last = {
+		.kind = EQL_AGG_NTH, .args = {value}, .parameter = eql_int_constant(heap, -1)};
+	int key = eql_find_expr(&query->group_by, value);
 
-/* A name that the rule did not choose gives way to the earlier ones and to all that it did. */
-static const char *
-settle_name(EqlHeap *heap, const EqlResultColumn *column, const EqlColumns *named,
-			const EqlResultColumns *all)
-{
-	const char *name = column->name;
-	int number = 1;
-
-	if (column->aliased)
-		return name;
-	for (const EqlResultColumn *earlier = all->items; earlier < column; earlier++)
-		number += !earlier->aliased && eql_same_name(earlier->name, name);
-	for (number = EQL_MAX(number, 2); is_name_taken(name, named, all); number++)
-		name = eql_printf(heap, "%s_%d", column->name, number);
-	return name;
-}
-
-EqlStream *
-eql_make_row(EqlCompiler *compiler, const char *name, const EqlResultColumns *columns,
-			 EqlExprs *values)
-{
-	EqlHeap *heap = compiler->heap;
-	EqlColumns named = {0};
-
-	if (columns->count > EQL_MAX_COLUMNS)
-		eql_check_room(compiler->host, columns->count, EQL_MAX_COLUMNS,
-					   columns->items[EQL_MAX_COLUMNS].offset, "columns");
-	EQL_EACH(column, *columns)
-	{
-		const EqlExpr *value = column->value;
-
-		if (value->type == EQL_TYPE_NULL)
-			value = eql_cast(heap, value, EQL_TYPE_TEXT);
-		eql_add_column(heap, &named, settle_name(heap, column, &named, columns), value->type,
-					   column->offset);
-		EQL_PUSH(heap, *values, value);
-	}
-	return eql_make_stream(compiler, name, &named);
+	if (key >= 0)
+		return eql_reference(heap, EQL_OP_GROUP_KEY, value->type, key);
+	return eql_add_aggregate(heap, query, last,
+							 &(EqlToken){.offset = value->offset, .text = "last"});
 }
 
 void

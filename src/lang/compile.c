@@ -2,7 +2,7 @@
  * compile.c
  *	  Rule text to plan: the steps before and after a front end.
  */
-#include "lang/dispatch.h"
+#include "lang/front_end.h"
 
 #include "lang/eql/eql.h"
 #include "lang/eql/upkeep.h"

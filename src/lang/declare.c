@@ -6,15 +6,15 @@
  *	  CREATE VARIABLE type name [= constant]
  *	  DROP (STREAM | EVENT | VARIABLE) [IF EXISTS] name
  */
-#include "lang/compiler.h"
+#include "lang/front_end.h"
 
-#include "lang/typing.h"
-
-static const struct
+typedef struct TypeName
 {
 	const char *name;
 	EqlType type;
-} types[] = {
+} TypeName;
+
+static const TypeName types[] = {
 	{"bool", EQL_TYPE_BOOL},    {"boolean", EQL_TYPE_BOOL},     {"int", EQL_TYPE_INT},
 	{"integer", EQL_TYPE_INT},  {"long", EQL_TYPE_INT},         {"bigint", EQL_TYPE_INT},
 	{"double", EQL_TYPE_FLOAT}, {"float", EQL_TYPE_FLOAT},      {"float8", EQL_TYPE_FLOAT},
@@ -28,16 +28,11 @@ eql_parse_type(EqlParser *parser)
 	if (eql_accept_pair(parser, "double", "precision"))
 		return EQL_TYPE_FLOAT;
 
-	const EqlToken *name = eql_expect_name(parser, "a type");
-	EqlSuggestion suggestion = {.typed = name->text};
+	const TypeName *named = eql_require_entry(
+		parser->host, EQL_NAME_TABLE(types), eql_expect_name(parser, "a type"), "type",
+		"The types are bool, int, double, string, timestamptz and jsonb.");
 
-	for (int i = 0; i < EQL_LENGTH(types); i++)
-		if (eql_token_is(name, types[i].name))
-			return types[i].type;
-	for (int i = 0; i < EQL_LENGTH(types); i++)
-		eql_suggest(&suggestion, types[i].name);
-	eql_hint(parser->host, "The types are bool, int, double, string, timestamptz and jsonb.");
-	eql_fail_unknown(parser->host, &suggestion, EQL_ERROR_UNDEFINED, name->offset, "type");
+	return named->type;
 }
 
 void

@@ -4,6 +4,8 @@
  */
 #include "lang/expr.h"
 
+#include "base/bits.h"
+
 static unsigned
 own_reads(EqlOp op)
 {
@@ -47,7 +49,7 @@ eql_expr(EqlHeap *heap, EqlExpr fields)
 	eql_tick(heap->host);
 	*expr = fields;
 	expr->args = args;
-	expr->sources = eql_op_reads_event(expr->op) ? UINT64_C(1) << expr->source : 0;
+	expr->sources = eql_op_reads_event(expr->op) ? EQL_BIT(expr->source) : 0;
 	expr->reads = own_reads(expr->op);
 	expr->depth = 1;
 	for (int i = 0; i < fields.nargs; i++)
@@ -59,7 +61,7 @@ eql_expr(EqlHeap *heap, EqlExpr fields)
 		size += args[i]->size;
 	}
 	if (expr->op == EQL_OP_ANY || expr->op == EQL_OP_ERASE)
-		expr->sources &= ~(UINT64_C(1) << expr->source); /* it binds that source itself */
+		expr->sources &= ~EQL_BIT(expr->source); /* it binds that source itself */
 	if (expr->depth > EQL_MAX_DEPTH)
 		eql_fail(heap->host, EQL_ERROR_LIMIT, expr->offset,
 				 "expression is nested more than %d deep", EQL_MAX_DEPTH);
@@ -117,6 +119,23 @@ eql_expr_equal(const EqlExpr *a, const EqlExpr *b)
 	return true;
 }
 
+const EqlExpr *
+eql_expr_rewrite(EqlHeap *heap, const EqlExpr *expr, EqlReplace replace, const void *context)
+{
+	const EqlExpr *replacement = expr ? replace(heap, expr, context) : NULL;
+
+	if (replacement || expr == NULL || expr->nargs == 0)
+		return replacement ? replacement : expr;
+
+	const EqlExpr **args = EQL_NEW_ARRAY(heap, const EqlExpr *, expr->nargs);
+	EqlExpr copy = *expr;
+
+	for (int i = 0; i < expr->nargs; i++)
+		args[i] = eql_expr_rewrite(heap, expr->args[i], replace, context);
+	copy.args = args;
+	return eql_expr(heap, copy);
+}
+
 void
 eql_expr_split(EqlHeap *heap, const EqlExpr *condition, EqlExprs *parts)
 {
@@ -147,7 +166,7 @@ eql_expr_is_key(const EqlExpr *condition, int source, uint64_t known, const EqlE
 	{
 		*own = condition->args[side];
 		*other = condition->args[1 - side];
-		if ((*own)->sources == UINT64_C(1) << source && ((*other)->sources & ~known) == 0)
+		if ((*own)->sources == EQL_BIT(source) && ((*other)->sources & ~known) == 0)
 			return true;
 	}
 	return false;

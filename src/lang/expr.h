@@ -192,6 +192,13 @@ extern const EqlExpr *eql_expr_column(EqlHeap *heap, const EqlStream *stream, in
 /* Whether two trees are alike in all but their places in the text. */
 extern bool eql_expr_equal(const EqlExpr *a, const EqlExpr *b);
 
+/* Gives what stands for a part of a tree, or NULL to look inside it. */
+typedef const EqlExpr *(*EqlReplace)(EqlHeap *heap, const EqlExpr *part, const void *context);
+
+/* A copy of the tree, which may be NULL, with parts replaced. */
+extern const EqlExpr *eql_expr_rewrite(EqlHeap *heap, const EqlExpr *expr, EqlReplace replace,
+									   const void *context);
+
 /* Appends the conditions that must all be true for this one, which may be NULL, to be true. */
 extern void eql_expr_split(EqlHeap *heap, const EqlExpr *condition, EqlExprs *parts);
 

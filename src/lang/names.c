@@ -3,35 +3,11 @@
  *	  The streams and variables that a text can name, and its changes to them.
  *
  * The text's newest declaration of a name decides, and then the catalog. A built-in stream comes
- *before both, unless this text declares one of its name.
+ * before both, unless this text declares one of its name.
  */
-#include "lang/compiler.h"
-
-#include "lang/typing.h"
+#include "lang/front_end.h"
 
 #define LAST_NAMED_STREAM EQL_STREAM_PING
-
-void
-eql_check_name(EqlHost *host, const char *name, int offset)
-{
-	if (name[0] == '\0')
-		eql_fail(host, EQL_ERROR_SYNTAX, offset, "a name cannot be empty");
-	if (strlen(name) > EQL_MAX_NAME_BYTES)
-		eql_fail(host, EQL_ERROR_LIMIT, offset, "name \"%.200s\" is longer than %d bytes", name,
-				 EQL_MAX_NAME_BYTES);
-}
-
-void
-eql_add_column(EqlHeap *heap, EqlColumns *columns, const char *name, EqlType type, int offset)
-{
-	eql_check_name(heap->host, name, offset);
-	eql_check_room(heap->host, columns->count, EQL_MAX_COLUMNS, offset, "columns");
-	EQL_EACH(column, *columns)
-		if (eql_same_name(column->name, name))
-			eql_fail(heap->host, EQL_ERROR_DUPLICATE, offset,
-					 "column \"%s\" is specified more than once", name);
-	EQL_PUSH(heap, *columns, (EqlColumn){eql_fold_name(heap, name), type});
-}
 
 static void
 add_declaration(EqlCompiler *compiler, EqlDeclaration declaration, const EqlToken *name)
@@ -178,40 +154,34 @@ eql_is_shared_stream(const EqlCompiler *compiler, const EqlStream *stream)
 	return stream->id > 0 && !eql_is_clock_stream(stream);
 }
 
-int
-eql_declared_columns(const EqlStream *stream)
-{
-	return stream->ncolumns - (stream->ts >= 0 && stream->ts == stream->ncolumns - 1);
-}
-
 static bool
 have_same_columns(const EqlStream *a, const EqlStream *b)
 {
-	if (a->ncolumns != b->ncolumns)
-		return false;
-	for (int i = 0; i < a->ncolumns; i++)
-		if (a->columns[i].type != b->columns[i].type ||
-			strcmp(a->columns[i].name, b->columns[i].name) != 0)
-			return false;
-	return true;
+	return a->ncolumns == b->ncolumns && eql_same_columns(a, b, a->ncolumns);
 }
 
 static const EqlStream *
 make_stream_with_ts(EqlCompiler *compiler, const EqlToken *name, const EqlColumns *declared)
 {
 	EqlColumns columns = {0};
+	int ts = -1;
 
 	EQL_EACH(column, *declared)
+	{
+		if (strcmp(column->name, "ts") == 0)
+			ts = columns.count;
 		EQL_PUSH(compiler->heap, columns, *column);
-	if (eql_find_column(&(EqlStream){.ncolumns = columns.count, .columns = columns.items}, "ts") <
-		0)
+	}
+	if (ts < 0)
+	{
+		ts = columns.count;
 		eql_add_column(compiler->heap, &columns, "ts", EQL_TYPE_TIME, name->offset);
+	}
 
 	EqlStream *stream = eql_make_stream(compiler, name->text, &columns);
 
-	EQL_EACH(column, columns)
-		if (strcmp(column->name, "ts") == 0 && column->type == EQL_TYPE_TIME)
-			stream->ts = (int) (column - columns.items);
+	if (columns.items[ts].type == EQL_TYPE_TIME)
+		stream->ts = ts;
 	return stream;
 }
 

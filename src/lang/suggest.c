@@ -1,6 +1,6 @@
 /*
  * suggest.c
- *	  Hints for a name that was nearly right.
+ *	  Finding a name in a table, and hints for one that was nearly right.
  */
 #include "lang/suggest.h"
 
@@ -64,4 +64,40 @@ eql_fail_unknown(EqlHost *host, const EqlSuggestion *suggestion, EqlErrorCode co
 	if (suggestion->best)
 		eql_hint(host, "Perhaps you meant \"%s\".", suggestion->best);
 	eql_fail(host, code, offset, "%s \"%.200s\" does not exist", kind, suggestion->typed);
+}
+
+static const char *const *
+entry_at(EqlNameTable table, int position)
+{
+	return (const char *const *) ((const char *) table.entries + position * table.entry_size);
+}
+
+const void *
+eql_find_entry(EqlNameTable table, const EqlToken *name)
+{
+	for (int i = 0; eql_token_is_name(name) && i < table.count; i++)
+		if (strcmp(*entry_at(table, i), name->name) == 0)
+			return entry_at(table, i);
+	return NULL;
+}
+
+void
+eql_suggest_entries(EqlSuggestion *suggestion, EqlNameTable table)
+{
+	for (int i = 0; i < table.count; i++)
+		eql_suggest(suggestion, *entry_at(table, i));
+}
+
+const void *
+eql_require_entry(EqlHost *host, EqlNameTable table, const EqlToken *name, const char *kind,
+				  const char *hint)
+{
+	const void *entry = eql_find_entry(table, name);
+	EqlSuggestion suggestion = {.typed = name->text};
+
+	if (entry)
+		return entry;
+	eql_suggest_entries(&suggestion, table);
+	eql_hint(host, "%s", hint);
+	eql_fail_unknown(host, &suggestion, EQL_ERROR_UNDEFINED, name->offset, kind);
 }

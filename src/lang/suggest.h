@@ -1,6 +1,6 @@
 /*
  * suggest.h
- *	  Hints for a name that was nearly right.
+ *	  Finding a name in a table, and hints for one that was nearly right.
  *
  *	  EqlSuggestion suggestion = {.typed = token->text};
  *	  for (each name that would do) eql_suggest(&suggestion, name);
@@ -9,7 +9,7 @@
 #ifndef EQL_SUGGEST_H
 #define EQL_SUGGEST_H
 
-#include "base/host.h"
+#include "lang/parse/lexer.h"
 
 typedef struct EqlSuggestion
 {
@@ -24,5 +24,25 @@ extern void eql_suggest_columns(EqlSuggestion *suggestion, const EqlStream *stre
 /* Fails with '<kind> "<typed>" does not exist'. A near name replaces any hint that is set. */
 extern void eql_fail_unknown(EqlHost *host, const EqlSuggestion *suggestion, EqlErrorCode code,
 							 int offset, const char *kind) EQL_NORETURN;
+
+/* An array of structures whose first member is a name, in lower case unless the dialect keeps case.
+ */
+typedef struct EqlNameTable
+{
+	const void *entries;
+	int count;
+	size_t entry_size;
+} EqlNameTable;
+
+#define EQL_NAME_TABLE(array) ((EqlNameTable){array, EQL_LENGTH(array), sizeof(*(array))})
+
+/* The entry that the token names; or NULL. */
+extern const void *eql_find_entry(EqlNameTable table, const EqlToken *name);
+
+/* The same, but fails as eql_fail_unknown() does. The hint is for when no name is near. */
+extern const void *eql_require_entry(EqlHost *host, EqlNameTable table, const EqlToken *name,
+									 const char *kind, const char *hint);
+
+extern void eql_suggest_entries(EqlSuggestion *suggestion, EqlNameTable table);
 
 #endif

@@ -81,6 +81,12 @@ eql_cast(EqlHeap *heap, const EqlExpr *expr, EqlType type)
 	return EQL_EXPR(heap, EQL_OP_CAST, type, expr);
 }
 
+const EqlExpr *
+eql_storable(EqlHeap *heap, const EqlExpr *expr)
+{
+	return expr->type == EQL_TYPE_NULL ? eql_cast(heap, expr, EQL_TYPE_TEXT) : expr;
+}
+
 bool
 eql_widens(EqlType from, EqlType to)
 {
@@ -131,15 +137,22 @@ eql_unify(EqlHeap *heap, const EqlExpr **exprs, int count, const EqlToken *at)
 	return common;
 }
 
+static void
+check_ordered(EqlHost *host, const EqlExpr *expr, const EqlToken *at)
+{
+	if (expr->type > EQL_TYPE_TEXT)
+		fail_type(host, expr, "values that have an order", at);
+}
+
 const EqlExpr *
 eql_comparison(EqlHeap *heap, EqlOp op, const EqlExpr *left, const EqlExpr *right,
 			   const EqlToken *at)
 {
 	const EqlExpr *sides[] = {left, right};
-	EqlType type = eql_unify(heap, sides, 2, at);
 
-	if (type > EQL_TYPE_TEXT && op >= EQL_OP_LT && op <= EQL_OP_GE)
-		fail_type(heap->host, sides[0], "values that have an order", at);
+	eql_unify(heap, sides, 2, at);
+	if (op >= EQL_OP_LT && op <= EQL_OP_GE)
+		check_ordered(heap->host, sides[0], at);
 	return eql_expr_of(heap, op, EQL_TYPE_BOOL, sides, 2);
 }
 
@@ -172,6 +185,55 @@ eql_logic(EqlHeap *heap, EqlOp op, const EqlExpr **operands, int count, const Eq
 }
 
 const EqlExpr *
+eql_choose(EqlHeap *heap, const EqlExpr *condition, const EqlExpr *value, const EqlExpr *otherwise)
+{
+	return EQL_EXPR(heap, EQL_OP_CASE, value->type, condition, value,
+					otherwise ? otherwise : eql_null_constant(heap, value->type));
+}
+
+const EqlExpr *
+eql_nan_as_null(EqlHeap *heap, const EqlExpr *value)
+{
+	if (value->type != EQL_TYPE_FLOAT)
+		return value;
+	return eql_choose(heap, EQL_TEST(heap, EQL_OP_EQ, value, value), value, NULL);
+}
+
+static const EqlExpr *
+aggregate_argument(EqlHeap *heap, EqlAggregateKind kind, const EqlExpr *value, const EqlToken *at)
+{
+	switch (kind)
+	{
+		case EQL_AGG_COUNT:
+		case EQL_AGG_NTH:
+			return eql_storable(heap, value);
+		case EQL_AGG_MIN:
+		case EQL_AGG_MAX:
+			check_ordered(heap->host, value, at);
+			return eql_storable(heap, value);
+		case EQL_AGG_SUM:
+		case EQL_AGG_NEAREST_RANK:
+			return eql_number(heap, value, at);
+		default:
+			return eql_cast(heap, eql_number(heap, value, at), EQL_TYPE_FLOAT);
+	}
+}
+
+EqlAggregate
+eql_type_aggregate(EqlHeap *heap, EqlAggregate aggregate, const EqlToken *at)
+{
+	aggregate.nargs = (aggregate.args[0] != NULL) + (aggregate.args[1] != NULL);
+	aggregate.type = EQL_TYPE_INT;
+	for (int i = 0; i < aggregate.nargs; i++)
+	{
+		aggregate.args[i] = aggregate_argument(heap, aggregate.kind, aggregate.args[i], at);
+		if (aggregate.kind != EQL_AGG_COUNT)
+			aggregate.type = aggregate.args[i]->type;
+	}
+	return aggregate;
+}
+
+const EqlExpr *
 eql_both(EqlHeap *heap, const EqlExpr *left, const EqlExpr *right)
 {
 	if (left == NULL || right == NULL)
@@ -189,13 +251,4 @@ eql_check_arity(EqlHost *host, const EqlToken *function, int count, int least, i
 		eql_fail(host, EQL_ERROR_UNDEFINED_FUNCTION, function->offset,
 				 "\"%s\" takes %s%d argument%s, not %d", function->text, least == most ? "" : bound,
 				 nearest, nearest == 1 ? "" : "s", count);
-}
-
-int
-eql_find_column(const EqlStream *stream, const char *name)
-{
-	for (int i = 0; i < stream->ncolumns; i++)
-		if (eql_same_name(stream->columns[i].name, name))
-			return i;
-	return -1;
 }

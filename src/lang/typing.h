@@ -3,14 +3,14 @@
  *	  Typed expressions from typed operands: the rules that all three languages share.
  *
  * An integer widens to a float, and the literal NULL takes any type. Any other mismatch is an
- *error, whose message has the word "type" and quotes the token "at": an operator, a function or a
- *clause.
+ * error, whose message has the word "type" and quotes the token "at": an operator, a function or a
+ * clause.
  */
 #ifndef EQL_TYPING_H
 #define EQL_TYPING_H
 
-#include "lang/expr.h"
 #include "lang/parse/lexer.h"
+#include "lang/plan.h"
 
 extern const EqlExpr *eql_null_constant(EqlHeap *heap, EqlType type);
 extern const EqlExpr *eql_bool_constant(EqlHeap *heap, bool value);
@@ -41,6 +41,9 @@ eql_is_number(EqlType type)
 	return type == EQL_TYPE_INT || type == EQL_TYPE_FLOAT;
 }
 
+/* The same expression; but the literal NULL, which no column or window can hold, as text. */
+extern const EqlExpr *eql_storable(EqlHeap *heap, const EqlExpr *expr);
+
 /* Whether eql_widen() would take a value of one type as the other. */
 extern bool eql_widens(EqlType from, EqlType to);
 
@@ -66,14 +69,21 @@ extern const EqlExpr *eql_arithmetic(EqlHeap *heap, EqlOp op, int detail, const 
 extern const EqlExpr *eql_logic(EqlHeap *heap, EqlOp op, const EqlExpr **operands, int count,
 								const EqlToken *at);
 
+/* The value if the condition is true, and else "otherwise", which may be a NULL pointer. */
+extern const EqlExpr *eql_choose(EqlHeap *heap, const EqlExpr *condition, const EqlExpr *value,
+								 const EqlExpr *otherwise);
+
+/* Turns NaN into NULL. The value may have any type. */
+extern const EqlExpr *eql_nan_as_null(EqlHeap *heap, const EqlExpr *value);
+
+/* Types the arguments as the aggregate's kind needs, and works out its "type" and "nargs". */
+extern EqlAggregate eql_type_aggregate(EqlHeap *heap, EqlAggregate aggregate, const EqlToken *at);
+
 /* The AND of two conditions, of which either may be a NULL pointer. */
 extern const EqlExpr *eql_both(EqlHeap *heap, const EqlExpr *left, const EqlExpr *right);
 
 /* Fails unless a function has from least to most arguments. */
 extern void eql_check_arity(EqlHost *host, const EqlToken *function, int count, int least,
 							int most);
-
-/* The position of a column, whatever the letter case of the name; or -1. */
-extern int eql_find_column(const EqlStream *stream, const char *name);
 
 #endif

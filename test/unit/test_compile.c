@@ -126,7 +126,28 @@ test_languages(void)
 	check(outputs, "CREATE STREAM A (n int); INSERT INTO Totals SELECT n FROM A", "totals ");
 	check(outputs, "CREATE STREAM A (n int); INSERT INTO Test SELECT n AS value FROM A", "result ");
 	check(outputs, "CREATE STREAM A (n int); SELECT n FROM A", "result ");
-	check(outputs, "@App:name('x') INSERT INTO Totals SELECT n FROM Readings", "totals ");
+	check(outputs, "@App:name('x') INSERT INTO Fresh SELECT n FROM Readings", "fresh ");
+	check(outputs, "@Name('x') INSERT INTO Totals SELECT n FROM Readings#length(1)", "result ");
+	check(outputs, "@Name('x') SELECT n FROM Readings", "result ");
+	check(outputs, "INSERT INTO Fresh SELECT 'a\\' AS s FROM Point", "fresh ");
+	check(outputs, "INSERT INTO Test SELECT 'a\\' AS name, value, ts FROM Point", "test ");
+	check(outputs, "INSERT INTO Test SELECT 'it\\'s [' AS name FROM Point", "result ");
+	check(outputs, "INSERT INTO Totals SELECT count(*) AS n FROM Readings WINDOW SLIDING_LENGTH(2)",
+		  "totals ");
+	check(outputs, "CREATE STREAM Pattern (n int); INSERT INTO Fresh SELECT n FROM Pattern[n > 1]",
+		  "fresh ");
+	check(outputs, "CREATE STREAM A (n int); INSERT INTO Totals SELECT a.n FROM pattern [a=A]",
+		  "result ");
+	check(
+		outputs,
+		"CREATE STREAM A (m int); INSERT INTO Totals SELECT length('x') AS n FROM A.win:length(1)",
+		"result ");
+	check(outputs, "INSERT INTO Totals SELECT a.m FROM every a=Readings",
+		  "column \"m\" does not exist");
+	check(outputs, "INSERT INTO Totals SELECT n FROM Readings[n > 1",
+		  "syntax error at end of input: expected \"]\"");
+	check(outputs, "INSERT INTO Fresh SELECT n FROM Readings.win:length(1",
+		  "syntax error at end of input: expected \")\"");
 	check(outputs, "event A { integer n; } SELECT n FROM A", "result ");
 	check(
 		outputs,

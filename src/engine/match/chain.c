@@ -7,8 +7,7 @@
  * side has an index of those that wait for it, and an event meets only the ones under its key.
  *
  * An attempt is ended by clearing its waits. Whoever offered it the event then calls settle(),
- *which frees it or brings its indexes and its timer up to date; so a walk loses only its current
- *attempt.
+ * which frees it or updates its indexes and its timer; so a walk loses only its current attempt.
  */
 #include <stdlib.h>
 
@@ -248,8 +247,7 @@ offer_to_sides(const Offer *offer, EqlAttempt *attempt, const EqlBuiltStep *step
 	return true;
 }
 
-/* Tries the steps at which the attempt waits, the latest first. Tells whether one took the event.
- */
+/* Offers the event to the attempt's steps, the latest first. Tells whether one took it. */
 EQL_INLINE bool
 offer_to_steps(const Offer *offer, EqlAttempt *attempt)
 {

@@ -1,7 +1,6 @@
 /*
  * chain_attempt.c
- *	  What one attempt holds: its events, its places in the indexes, its timer, and their saved
- *form.
+ *	  What one attempt holds, and how it is saved: events, places in the indexes and a timer.
  */
 #include "engine/match/chain.h"
 

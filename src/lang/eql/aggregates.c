@@ -6,40 +6,30 @@
 
 #include "base/array.h"
 
-typedef enum Operand
-{
-	OPERAND_ANY,
-	OPERAND_ORDERED,
-	OPERAND_NUMBER,
-	OPERAND_FLOAT,
-	OPERAND_CONDITION, /* becomes 1 or 0 */
-} Operand;
-
 typedef struct Aggregate
 {
 	const char *name;
 	EqlAggregateKind kind;
 	int least, most;
-	Operand operand;
 	bool may_be_distinct;
 } Aggregate;
 
 static const Aggregate aggregates[] = {
-	{"count", EQL_AGG_COUNT, 1, 1, OPERAND_ANY, true},
-	{"sum", EQL_AGG_SUM, 1, 1, OPERAND_NUMBER, true},
-	{"avg", EQL_AGG_AVERAGE, 1, 2, OPERAND_FLOAT, true},
-	{"min", EQL_AGG_MIN, 1, 1, OPERAND_ORDERED, true},
-	{"max", EQL_AGG_MAX, 1, 1, OPERAND_ORDERED, true},
-	{"median", EQL_AGG_PERCENTILE, 1, 1, OPERAND_FLOAT, true},
-	{"percentile", EQL_AGG_PERCENTILE, 2, 2, OPERAND_FLOAT, true},
-	{"stddev", EQL_AGG_STDDEV, 1, 1, OPERAND_FLOAT, true},
-	{"variance", EQL_AGG_VARIANCE, 1, 1, OPERAND_FLOAT, true},
-	{"wavg", EQL_AGG_WEIGHTED, 2, 2, OPERAND_FLOAT, false},
-	{"first", EQL_AGG_NTH, 1, 1, OPERAND_ANY, true},
-	{"last", EQL_AGG_NTH, 1, 1, OPERAND_ANY, true},
-	{"rate", EQL_AGG_RATE, 1, 1, OPERAND_FLOAT, false},
-	{"twa", EQL_AGG_TIME_AVERAGE, 1, 1, OPERAND_FLOAT, false},
-	{"duration", EQL_AGG_TIME_INTEGRAL, 1, 1, OPERAND_CONDITION, false},
+	{"count", EQL_AGG_COUNT, 1, 1, true},
+	{"sum", EQL_AGG_SUM, 1, 1, true},
+	{"avg", EQL_AGG_AVERAGE, 1, 2, true},
+	{"min", EQL_AGG_MIN, 1, 1, true},
+	{"max", EQL_AGG_MAX, 1, 1, true},
+	{"median", EQL_AGG_PERCENTILE, 1, 1, true},
+	{"percentile", EQL_AGG_PERCENTILE, 2, 2, true},
+	{"stddev", EQL_AGG_STDDEV, 1, 1, true},
+	{"variance", EQL_AGG_VARIANCE, 1, 1, true},
+	{"wavg", EQL_AGG_WEIGHTED, 2, 2, false},
+	{"first", EQL_AGG_NTH, 1, 1, true},
+	{"last", EQL_AGG_NTH, 1, 1, true},
+	{"rate", EQL_AGG_RATE, 1, 1, false},
+	{"twa", EQL_AGG_TIME_AVERAGE, 1, 1, false},
+	{"duration", EQL_AGG_TIME_INTEGRAL, 1, 1, false},
 };
 
 static const char *const previous_functions[] = {"prev", "prevwindow", NULL};
@@ -65,13 +55,6 @@ check_form(const EqlScope *scope, const EqlNode *call, bool may_be_distinct, int
 	eql_check_arity(scope->heap->host, call->token, call->args.count, least, most);
 }
 
-/* The type of the literal NULL cannot be kept in a window. */
-static const EqlExpr *
-with_a_type(EqlHeap *heap, const EqlExpr *expr)
-{
-	return expr->type == EQL_TYPE_NULL ? eql_cast(heap, expr, EQL_TYPE_TEXT) : expr;
-}
-
 static const EqlExpr *
 one_or_zero(EqlHeap *heap, const EqlExpr *condition)
 {
@@ -80,18 +63,26 @@ one_or_zero(EqlHeap *heap, const EqlExpr *condition)
 					eql_null_constant(heap, EQL_TYPE_FLOAT));
 }
 
-static const EqlExpr *
-resolve_operand(const EqlScope *scope, const EqlNode *call, int position, Operand operand)
+static bool
+is_extreme(EqlAggregateKind kind)
 {
-	EqlScope inner = eql_scope_for(scope, "an aggregate", scope->allowed & EQL_READS_PREVIOUS);
+	return kind == EQL_AGG_MIN || kind == EQL_AGG_MAX;
+}
+
+static const EqlExpr *
+resolve_operand(const EqlScope *scope, const EqlNode *call, int position, EqlAggregateKind kind)
+{
+	EqlScope inner =
+		eql_scope_for(scope, eql_printf(scope->heap, "aggregate \"%s\"", call->token->text),
+					  scope->allowed & EQL_READS_PREVIOUS);
 	const EqlExpr *value = eql_resolve(&inner, call->args.items[position]);
 
-	if (operand == OPERAND_ANY || (operand == OPERAND_ORDERED && value->type <= EQL_TYPE_TEXT))
-		return with_a_type(scope->heap, value);
-	if (operand == OPERAND_CONDITION)
+	if (kind == EQL_AGG_COUNT || kind == EQL_AGG_NTH ||
+		(is_extreme(kind) && value->type != EQL_TYPE_JSON))
+		return value;
+	if (kind == EQL_AGG_TIME_INTEGRAL)
 		return one_or_zero(scope->heap, eql_coerce(scope, value, EQL_TYPE_BOOL, call->token));
-	value = eql_coerce_to_number(scope, value, call->token);
-	return operand == OPERAND_FLOAT ? eql_cast(scope->heap, value, EQL_TYPE_FLOAT) : value;
+	return eql_coerce_to_number(scope, value, call->token);
 }
 
 static const EqlExpr *
@@ -100,7 +91,8 @@ resolve_percent(const EqlScope *scope, const EqlNode *call)
 	if (call->args.count < 2)
 		return eql_float_constant(scope->heap, 50);
 
-	const EqlExpr *percent = resolve_operand(scope, call, 1, OPERAND_FLOAT);
+	const EqlExpr *percent =
+		eql_cast(scope->heap, resolve_operand(scope, call, 1, EQL_AGG_PERCENTILE), EQL_TYPE_FLOAT);
 	double value = percent->datum.value.f;
 
 	if (percent->sources || (percent->reads & EQL_READS_PREVIOUS) ||
@@ -113,30 +105,27 @@ resolve_percent(const EqlScope *scope, const EqlNode *call)
 static const EqlExpr *
 resolve_aggregate(const EqlScope *scope, const EqlNode *call, const Aggregate *known)
 {
-	EqlAggregate aggregate = {.kind = known->kind, .type = EQL_TYPE_INT};
+	EqlAggregate aggregate = {.kind = known->kind};
 
 	check_allowed(scope, call, EQL_READS_GROUP);
 	if (known->kind == EQL_AGG_COUNT && call->args.count == 0)
-		return eql_add_aggregate(scope->heap, scope->query, aggregate, call->offset);
+		return eql_add_aggregate(scope->heap, scope->query, aggregate, call->token);
 	if (known->kind == EQL_AGG_AVERAGE && call->args.count == 2)
 		aggregate.kind = EQL_AGG_WEIGHTED;
 	check_form(scope, call, known->may_be_distinct && aggregate.kind != EQL_AGG_WEIGHTED,
 			   known->least, known->most);
 
 	/* DISTINCT changes nothing in an aggregate that picks one value. */
-	aggregate.distinct =
-		call->distinct && known->operand != OPERAND_ORDERED && known->kind != EQL_AGG_NTH;
-	aggregate.nargs = aggregate.kind == EQL_AGG_WEIGHTED ? 2 : 1;
-	for (int i = 0; i < aggregate.nargs; i++)
-		aggregate.args[i] = resolve_operand(scope, call, i, known->operand);
-	if (known->kind != EQL_AGG_COUNT)
-		aggregate.type = aggregate.args[0]->type;
+	aggregate.distinct = call->distinct && !is_extreme(known->kind) && known->kind != EQL_AGG_NTH;
+	aggregate.args[0] = resolve_operand(scope, call, 0, known->kind);
+	if (aggregate.kind == EQL_AGG_WEIGHTED)
+		aggregate.args[1] = resolve_operand(scope, call, 1, known->kind);
 	if (known->kind == EQL_AGG_PERCENTILE)
 		aggregate.parameter = resolve_percent(scope, call);
 	if (known->kind == EQL_AGG_NTH)
 		aggregate.parameter =
 			eql_int_constant(scope->heap, eql_token_is(call->token, "last") ? -1 : 0);
-	return eql_add_aggregate(scope->heap, scope->query, aggregate, call->offset);
+	return eql_add_aggregate(scope->heap, scope->query, aggregate, call->token);
 }
 
 static void
@@ -180,7 +169,7 @@ resolve_previous(const EqlScope *scope, const EqlNode *call)
 
 	const EqlExpr *distance = resolve_distance(&inner, call);
 	const EqlExpr *value =
-		with_a_type(scope->heap, eql_resolve(&inner, call->args.items[call->args.count - 1]));
+		eql_storable(scope->heap, eql_resolve(&inner, call->args.items[call->args.count - 1]));
 
 	if (all && value->type & EQL_TYPE_ARRAY)
 		eql_fail(scope->heap->host, EQL_ERROR_TYPE, value->offset, "\"%s\" cannot collect type %s",
@@ -210,25 +199,23 @@ resolve_bound(const EqlScope *scope, const EqlNode *call)
 const EqlExpr *
 eql_resolve_window_call(const EqlScope *scope, const EqlNode *call)
 {
+	const Aggregate *known = eql_find_entry(EQL_NAME_TABLE(aggregates), call->token);
+
 	if (eql_token_is_any(call->token, previous_functions))
 		return resolve_previous(scope, call);
 	if (eql_token_is_any(call->token, bound_functions))
 		return resolve_bound(scope, call);
-	for (const Aggregate *known = aggregates; known < aggregates + EQL_LENGTH(aggregates); known++)
-	{
-		/* With several arguments, min and max are plain functions. */
-		if (eql_token_is(call->token, known->name) &&
-			(known->operand != OPERAND_ORDERED || call->args.count < 2))
-			return resolve_aggregate(scope, call, known);
-	}
+
+	/* With several arguments, min and max are plain functions. */
+	if (known && (!is_extreme(known->kind) || call->args.count < 2))
+		return resolve_aggregate(scope, call, known);
 	return NULL;
 }
 
 void
 eql_suggest_window_functions(EqlSuggestion *suggestion)
 {
-	for (int i = 0; i < EQL_LENGTH(aggregates); i++)
-		eql_suggest(suggestion, aggregates[i].name);
+	eql_suggest_entries(suggestion, EQL_NAME_TABLE(aggregates));
 	for (const char *const *name = previous_functions; *name; name++)
 		eql_suggest(suggestion, *name);
 	for (const char *const *name = bound_functions; *name; name++)

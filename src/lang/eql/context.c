@@ -4,36 +4,35 @@
  */
 #include "lang/eql/from.h"
 
-#define WORK_TIME "DAY_WORK_TIME"
 #define MONDAY_TO_FRIDAY 0x3E
 
-static const struct
+typedef struct Context
 {
 	const char *name;
-	EqlTime period;
-} periodic[] = {
-	{"EVERY_1_MINUTES", EQL_MINUTE},       {"EVERY_5_MINUTES", 5 * EQL_MINUTE},
-	{"EVERY_10_MINUTES", 10 * EQL_MINUTE}, {"EVERY_30_MINUTES", 30 * EQL_MINUTE},
-	{"EVERY_1_HOURS", EQL_HOUR},           {"EVERY_3_HOURS", 3 * EQL_HOUR},
-	{"EVERY_6_HOURS", 6 * EQL_HOUR},       {"EVERY_12_HOURS", 12 * EQL_HOUR},
+	EqlTime period; /* 0 for working hours */
+} Context;
+
+static const Context contexts[] = {
+	{"every_1_minutes", EQL_MINUTE},
+	{"every_5_minutes", 5 * EQL_MINUTE},
+	{"every_10_minutes", 10 * EQL_MINUTE},
+	{"every_30_minutes", 30 * EQL_MINUTE},
+	{"every_1_hours", EQL_HOUR},
+	{"every_3_hours", 3 * EQL_HOUR},
+	{"every_6_hours", 6 * EQL_HOUR},
+	{"every_12_hours", 12 * EQL_HOUR},
+	{"day_work_time", 0},
 };
 
 static EqlTime
-period_of(EqlHost *host, const EqlToken *context)
+period_of(EqlHost *host, const EqlToken *name)
 {
-	EqlSuggestion suggestion = {.typed = context->text};
+	const Context *context = eql_require_entry(
+		host, EQL_NAME_TABLE(contexts), name, "context",
+		"The contexts are EVERY_n_MINUTES (1, 5, 10, 30), EVERY_n_HOURS (1, 3, 6, 12) and "
+		"DAY_WORK_TIME. For another period, use OUTPUT SNAPSHOT EVERY.");
 
-	for (int i = 0; i < EQL_LENGTH(periodic); i++)
-	{
-		if (eql_same_name(context->text, periodic[i].name))
-			return periodic[i].period;
-		eql_suggest(&suggestion, periodic[i].name);
-	}
-	eql_suggest(&suggestion, WORK_TIME);
-	eql_hint(host,
-			 "The contexts are EVERY_n_MINUTES (1, 5, 10, 30), EVERY_n_HOURS (1, 3, 6, 12) and "
-			 "DAY_WORK_TIME. For another period, use OUTPUT SNAPSHOT EVERY.");
-	eql_fail_unknown(host, &suggestion, EQL_ERROR_UNDEFINED, context->offset, "context");
+	return context->period;
 }
 
 void
@@ -45,7 +44,7 @@ eql_resolve_schedule(EqlHost *host, const EqlStatement *statement, EqlBlock *blo
 	query->period = statement->period;
 	if (context == NULL)
 		return;
-	if (eql_same_name(context->text, WORK_TIME))
+	if (period_of(host, context) == 0)
 	{
 		block->hours = (EqlHours){MONDAY_TO_FRIDAY, 9 * EQL_HOUR, 18 * EQL_HOUR};
 		return;

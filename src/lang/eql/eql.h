@@ -5,7 +5,7 @@
 #ifndef EQL_EQL_H
 #define EQL_EQL_H
 
-#include "lang/compiler.h"
+#include "lang/front_end.h"
 
 /* Compiles the whole text as one expression over each event of the stream. */
 extern void eql_compile_value(EqlCompiler *compiler, const EqlStream *stream);

@@ -213,8 +213,7 @@ shift_column(EqlCompiler *compiler, int table, int column)
 						   column);
 }
 
-/* Each event drops what was known of its shift, and the shifts that are over. All but END add it.
- */
+/* Each event drops what was known of its shift, and all past shifts. All but END then add it. */
 static void
 keep_shifts_under(EqlCompiler *compiler, int table, const EqlExpr *key, const EqlExprs *shift)
 {

@@ -15,7 +15,7 @@ eql_resolve_source(const EqlScope *scope, int source, const EqlStreamSyntax *syn
 
 	filter.own = source;
 	added->filter = eql_resolve_conditions(&filter, &syntax->filters);
-	return eql_token_is(syntax->name, "pointmap") ? UINT64_C(1) << source : 0;
+	return eql_token_is(syntax->name, "pointmap") ? EQL_BIT(source) : 0;
 }
 
 static EqlWindow
@@ -55,7 +55,7 @@ resolve_stream(const EqlScope *scope, const EqlStreamSyntax *syntax)
 	EqlScope alone = *scope;
 
 	alone.own = source;
-	alone.hidden = ~(UINT64_C(1) << source);
+	alone.hidden = ~EQL_BIT(source);
 	if (query->matcher == EQL_MATCH_JOIN)
 	{
 		check_joinable(scope->heap->host, syntax);
@@ -101,7 +101,7 @@ place_for(EqlQuery *query, const EqlExpr *part)
 	if (query->matcher == EQL_MATCH_PATTERN)
 		return &query->match_filter;
 	if (query->matcher == EQL_MATCH_EVENT ||
-		(part->sources == UINT64_C(1) << last && !(part->reads & ~READS_NOTHING_PASSING)))
+		(part->sources == EQL_BIT(last) && !(part->reads & ~READS_NOTHING_PASSING)))
 		return &query->sources.items[last].filter;
 	return &query->where;
 }

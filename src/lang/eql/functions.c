@@ -175,19 +175,16 @@ call_function(const EqlScope *scope, const Function *function, const EqlNode *no
 const EqlExpr *
 eql_resolve_call(const EqlScope *scope, const EqlNode *call)
 {
+	const Function *function = eql_find_entry(EQL_NAME_TABLE(functions), call->token);
 	const EqlExpr *resolved = eql_resolve_window_call(scope, call);
 	EqlSuggestion suggestion = {.typed = call->token->text};
 
+	if (resolved == NULL)
+		resolved =
+			function ? call_function(scope, function, call) : eql_resolve_keyed_column(scope, call);
 	if (resolved)
 		return resolved;
-	for (int i = 0; i < EQL_LENGTH(functions); i++)
-		if (eql_token_is(call->token, functions[i].name))
-			return call_function(scope, &functions[i], call);
-	if ((resolved = eql_resolve_keyed_column(scope, call)))
-		return resolved;
-
-	for (int i = 0; i < EQL_LENGTH(functions); i++)
-		eql_suggest(&suggestion, functions[i].name);
+	eql_suggest_entries(&suggestion, EQL_NAME_TABLE(functions));
 	eql_suggest_window_functions(&suggestion);
 	eql_fail_unknown(scope->heap->host, &suggestion, EQL_ERROR_UNDEFINED_FUNCTION, call->offset,
 					 "function");

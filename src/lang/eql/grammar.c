@@ -4,8 +4,7 @@
  */
 #include "lang/eql/statement.h"
 
-#include "lang/compiler.h"
-#include "lang/typing.h"
+#include "lang/front_end.h"
 
 static const EqlOperator operators[] = {
 	{"or", EQL_FORM_INFIX, 1, EQL_OP_OR},         {"and", EQL_FORM_INFIX, 2, EQL_OP_AND},

@@ -32,14 +32,9 @@ aliases_of_no_column(const EqlScope *scope, const EqlResultColumns *selected)
 	EqlResultColumns aliases = {0};
 
 	EQL_EACH(column, *selected)
-	{
-		bool hidden = !column->aliased;
-
-		EQL_EACH(source, scope->query->sources)
-			hidden = hidden || (source->name && eql_find_column(source->stream, column->name) >= 0);
-		if (!hidden)
+		if (column->aliased &&
+			!(eql_sources_with_column(scope->query, column->name) & eql_bare_sources(scope)))
 			EQL_PUSH(scope->heap, aliases, *column);
-	}
 	return aliases;
 }
 
@@ -73,8 +68,7 @@ add_order(const EqlScope *scope, const EqlExpr *key, const EqlOrderItem *item)
 	EQL_PUSH(scope->heap, scope->query->order_by, (EqlOrder){key, item->descending});
 }
 
-/* As in SQL, ORDER BY also knows the names that result columns got without AS. Aliases come first.
- */
+/* As in SQL, ORDER BY knows the aliases, and then the names that columns got without AS. */
 static EqlResultColumns
 all_as_aliases(EqlHeap *heap, const EqlResultColumns *selected)
 {
@@ -125,38 +119,26 @@ eql_resolve_grouping(const EqlScope *scope, const EqlStatement *statement,
 
 /* The group key that the expression is; or, for a JSON member read as a scalar, a cast of it. */
 static const EqlExpr *
-as_group_key(EqlHeap *heap, const EqlQuery *query, const EqlExpr *expr)
+as_group_key(EqlHeap *heap, const EqlExpr *expr, const void *keys)
 {
 	EqlExpr untyped = *expr;
-	int key = eql_find_expr(&query->group_by, expr);
+	int key = expr->op == EQL_OP_CONSTANT ? -1 : eql_find_expr(keys, expr);
 
 	if (key < 0 && expr->op == EQL_OP_JSON_MEMBER)
 	{
 		untyped.type = EQL_TYPE_JSON;
-		key = eql_find_expr(&query->group_by, &untyped);
+		key = eql_find_expr(keys, &untyped);
 	}
 	if (key < 0)
 		return NULL;
 	return eql_cast(heap, eql_reference(heap, EQL_OP_GROUP_KEY, untyped.type, key), expr->type);
 }
 
-/* The expression with group keys in place of what equals them. */
+/* The expression, which may be NULL, with group keys in place of what equals them. */
 static const EqlExpr *
 over_groups(EqlHeap *heap, const EqlQuery *query, const EqlExpr *expr)
 {
-	if (expr->op == EQL_OP_CONSTANT)
-		return expr;
-
-	const EqlExpr *key = as_group_key(heap, query, expr);
-	EqlExpr copy = *expr;
-	EqlExprs args = {0};
-
-	if (key || expr->nargs == 0)
-		return key ? key : expr;
-	for (int i = 0; i < expr->nargs; i++)
-		EQL_PUSH(heap, args, over_groups(heap, query, expr->args[i]));
-	copy.args = args.items;
-	return eql_expr(heap, copy);
+	return eql_expr_rewrite(heap, expr, as_group_key, &query->group_by);
 }
 
 static bool
@@ -170,18 +152,13 @@ static const EqlExpr *
 order_over_groups(EqlHeap *heap, EqlQuery *query, const EqlExpr *key)
 {
 	const EqlExpr *grouped = over_groups(heap, query, key);
-	EqlAggregate last = {.kind = EQL_AGG_NTH,
-						 .type = key->type,
-						 .nargs = 1,
-						 .args = {key},
-						 .parameter = eql_int_constant(heap, -1)};
 
 	if (!reads_events(grouped))
 		return grouped;
 	if (key->reads & (EQL_READS_GROUP | EQL_READS_BOUNDS))
 		eql_fail(heap->host, EQL_ERROR_GROUPING, key->offset,
 				 "ORDER BY cannot mix an aggregate with a column that is not grouped");
-	return eql_add_aggregate(heap, query, last, key->offset);
+	return eql_last_in_group(heap, query, key);
 }
 
 void
@@ -190,7 +167,7 @@ eql_settle_shape(EqlHeap *heap, EqlQuery *query)
 	if (query->aggregates.count == 0 && query->group_by.count == 0)
 		return;
 
-	const EqlExpr *having = query->having ? over_groups(heap, query, query->having) : NULL;
+	const EqlExpr *having = over_groups(heap, query, query->having);
 	bool per_event = having && reads_events(having);
 	EqlExprs select = {0};
 

@@ -4,26 +4,19 @@
  */
 #include "lang/eql/upkeep.h"
 
-/* The same expression, reading source 0 in place of the one source that it reads. */
+/* The upkeep of a table reads each change as source 0. */
 static const EqlExpr *
-as_source_zero(EqlHeap *heap, const EqlExpr *expr)
+as_source_zero(EqlHeap *heap, const EqlExpr *part, const void *changes)
 {
-	EqlExpr moved = *expr;
-	EqlExprs args = {0};
-
-	for (int i = 0; i < expr->nargs; i++)
-		EQL_PUSH(heap, args, as_source_zero(heap, expr->args[i]));
-	moved.args = args.items;
-	moved.source = 0;
-	return eql_expr(heap, moved);
+	return part->op == EQL_OP_COLUMN ? eql_expr_column(heap, changes, 0, part->index) : NULL;
 }
 
 /* Takes the equalities out of ON as the lookup's keys, and gives the row's side of each. */
 static EqlExprs
-split_keys(EqlHeap *heap, EqlLookup *lookup, const EqlExpr *on)
+split_keys(EqlHeap *heap, EqlLookup *lookup, const EqlStream *changes, const EqlExpr *on)
 {
 	EqlExprs parts = {0}, rest = {0}, row_keys = {0};
-	uint64_t earlier = (UINT64_C(1) << lookup->source) - 1;
+	uint64_t earlier = EQL_BIT(lookup->source) - 1;
 
 	eql_expr_split(heap, on, &parts);
 	EQL_EACH(part, parts)
@@ -33,7 +26,7 @@ split_keys(EqlHeap *heap, EqlLookup *lookup, const EqlExpr *on)
 		if (row_keys.count < EQL_MAX_ITEMS &&
 			eql_expr_is_key(*part, lookup->source, earlier, &own, &other))
 		{
-			EQL_PUSH(heap, row_keys, as_source_zero(heap, own));
+			EQL_PUSH(heap, row_keys, eql_expr_rewrite(heap, own, as_source_zero, changes));
 			EQL_PUSH(heap, lookup->keys, other);
 		}
 		else
@@ -95,7 +88,8 @@ eql_join_table(const EqlScope *scope, const EqlTableSyntax *syntax)
 	row->ncolumns = changes->ncolumns - 1;
 	lookup.source = eql_add_named_source(scope, row, syntax->alias);
 
-	EqlExprs keys = split_keys(scope->heap, &lookup, eql_resolve_condition(&on, syntax->on));
+	EqlExprs keys =
+		split_keys(scope->heap, &lookup, changes, eql_resolve_condition(&on, syntax->on));
 	EqlTable copy = {.name = eql_printf(scope->heap, "table %s", syntax->spelling), .row = row};
 
 	lookup.table = eql_add_table(compiler, copy, &keys);

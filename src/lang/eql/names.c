@@ -98,48 +98,40 @@ eql_read_column(const EqlScope *scope, int source, int column)
 	int earlier = earlier_namesake(scope, source);
 
 	if (earlier >= 0)
-		return EQL_EXPR(heap, EQL_OP_CASE, value->type, is_bound(scope, source), value,
-						eql_read_column(scope, earlier, column));
-	if (scope->nan_is_null && value->type == EQL_TYPE_FLOAT)
-		return EQL_EXPR(heap, EQL_OP_CASE, value->type, EQL_TEST(heap, EQL_OP_EQ, value, value),
-						value, eql_null_constant(heap, value->type));
-	return value;
+		return eql_choose(heap, is_bound(scope, source), value,
+						  eql_read_column(scope, earlier, column));
+	return scope->nan_is_null ? eql_nan_as_null(heap, value) : value;
 }
 
-static bool
-owns_bare_names(const EqlScope *scope, int source)
+uint64_t
+eql_bare_sources(const EqlScope *scope)
 {
+	uint64_t sources = 0;
+
 	if (scope->own >= 0)
-		return source == scope->own;
-	return can_be_named(scope, source) &&
-		   eql_find_source(scope, source_at(scope, source)->name) == source;
+		return EQL_BIT(scope->own);
+	for (int source = 0; source < scope->query->sources.count; source++)
+		if (can_be_named(scope, source) &&
+			eql_find_source(scope, source_at(scope, source)->name) == source)
+			sources |= EQL_BIT(source);
+	return sources;
 }
 
-/* NULL if no source has the column. */
+/* NULL if no source has the column. With a category, all events have the same asset_id. */
 static const EqlExpr *
 find_column(const EqlScope *scope, const EqlToken *name)
 {
-	int owner = -1, column = -1;
+	uint64_t owners = eql_sources_with_column(scope->query, name->name) & eql_bare_sources(scope);
 
-	for (int source = 0; source < scope->query->sources.count; source++)
-	{
-		int found = eql_find_column(source_at(scope, source)->stream, name->name);
+	if (scope->asset && eql_token_is(name, "asset_id") && __builtin_popcountll(owners) != 1)
+		return scope->asset;
+	if (owners == 0)
+		return NULL;
 
-		if (found < 0 || !owns_bare_names(scope, source))
-			continue;
-		if (owner >= 0 && scope->asset && strcmp(name->name, "asset_id") == 0)
-			return scope->asset;
-		if (owner >= 0)
-		{
-			eql_hint(scope->heap->host, "Write %s.%s or %s.%s.", source_at(scope, owner)->name,
-					 name->text, source_at(scope, source)->name, name->text);
-			eql_fail(scope->heap->host, EQL_ERROR_AMBIGUOUS, name->offset,
-					 "column \"%s\" is ambiguous", name->text);
-		}
-		owner = source;
-		column = found;
-	}
-	return owner >= 0 ? eql_read_column(scope, owner, column) : NULL;
+	int owner = eql_sole_owner(scope->heap->host, scope->query, owners, name);
+
+	return eql_read_column(scope, owner,
+						   eql_find_column(source_at(scope, owner)->stream, name->name));
 }
 
 static const EqlExpr *
@@ -180,8 +172,6 @@ find_name(const EqlScope *scope, const EqlToken *name)
 
 	if ((found = find_alias(scope, name)) || (found = find_column(scope, name)))
 		return found;
-	if (scope->asset && eql_token_is(name, "asset_id"))
-		return scope->asset;
 	if (eql_token_is(name, "current_timestamp") || eql_token_is(name, "current_date"))
 		return eql_resolve_call(scope, &(EqlNode){.kind = EQL_NODE_CALL, .token = name});
 	return find_variable(scope, name);
@@ -190,25 +180,13 @@ find_name(const EqlScope *scope, const EqlToken *name)
 static void
 suggest_names(const EqlScope *scope, EqlSuggestion *suggestion)
 {
-	for (int source = 0; source < scope->query->sources.count; source++)
-		if (owns_bare_names(scope, source))
-			eql_suggest_columns(suggestion, source_at(scope, source)->stream);
+	EQL_EACH_BIT(source, eql_bare_sources(scope))
+		eql_suggest_columns(suggestion, scope->query->sources.items[source].stream);
 	if (scope->aliases)
 		EQL_EACH(column, *scope->aliases)
 			if (column->aliased)
 				eql_suggest(suggestion, column->name);
 	eql_suggest_variables(scope->compiler, suggestion);
-}
-
-static void
-hint_columns(EqlHeap *heap, const EqlStream *stream)
-{
-	EqlBuffer list = {0};
-
-	for (int i = 0; i < stream->ncolumns; i++)
-		eql_buffer_printf(heap, &list, "%s%s", i ? ", " : "", stream->columns[i].name);
-	if (list.count > 0 && list.count < 300)
-		eql_hint(heap->host, "The columns of %s are %.*s.", stream->name, list.count, list.items);
 }
 
 const EqlExpr *
@@ -227,7 +205,7 @@ eql_resolve_name(const EqlScope *scope, const EqlToken *name)
 	}
 	suggest_names(scope, &suggestion);
 	if (scope->own >= 0 || scope->query->sources.count == 1)
-		hint_columns(scope->heap, source_at(scope, EQL_MAX(scope->own, 0))->stream);
+		eql_hint_columns(scope->heap, source_at(scope, EQL_MAX(scope->own, 0))->stream);
 	eql_fail_unknown(scope->heap->host, &suggestion, EQL_ERROR_UNDEFINED_COLUMN, name->offset,
 					 "column or variable");
 }
@@ -254,21 +232,6 @@ eql_require_source(const EqlScope *scope, const EqlToken *name)
 				 "A filter can read its own event and, in a pattern, the tags before it.");
 	eql_fail_unknown(scope->heap->host, &suggestion, EQL_ERROR_UNDEFINED, name->offset,
 					 "alias or tag");
-}
-
-static const EqlExpr *
-resolve_qualified(const EqlScope *scope, int source, const EqlToken *name)
-{
-	const EqlStream *stream = source_at(scope, source)->stream;
-	int column = eql_find_column(stream, name->name);
-	EqlSuggestion suggestion = {.typed = name->text};
-
-	if (column >= 0)
-		return eql_read_column(scope, source, column);
-	eql_suggest_columns(&suggestion, stream);
-	hint_columns(scope->heap, stream);
-	eql_fail_unknown(scope->heap->host, &suggestion, EQL_ERROR_UNDEFINED_COLUMN, name->offset,
-					 "column");
 }
 
 static const EqlExpr *
@@ -299,9 +262,13 @@ resolve_field(const EqlScope *scope, const EqlNode *owner, const EqlToken *name)
 	else
 		json = eql_read_asset_params(scope->compiler, scope->asset);
 
-	if (json == NULL)
-		return resolve_qualified(scope, eql_require_source(scope, owner->token), name);
-	return read_key(scope, json, eql_text_constant(scope->heap, name->text), name);
+	if (json)
+		return read_key(scope, json, eql_text_constant(scope->heap, name->text), name);
+
+	int source = eql_require_source(scope, owner->token);
+
+	return eql_read_column(scope, source,
+						   eql_require_column(scope->heap, source_at(scope, source)->stream, name));
 }
 
 const EqlExpr *

@@ -95,15 +95,25 @@ resolve_case(const EqlScope *scope, const EqlNode *node)
 	return eql_expr_of(scope->heap, EQL_OP_CASE, type, args, count);
 }
 
-/* An operator whose operands all have one given type. */
+/* A test whose operands all have one given type. */
 static const EqlExpr *
-resolve_uniform(const EqlScope *scope, const EqlNode *node, EqlType operand, EqlType result)
+resolve_test(const EqlScope *scope, const EqlNode *node, EqlType operand)
 {
 	const EqlExpr **args = eql_resolve_operands(scope, node);
 
 	for (int i = 0; i < node->args.count; i++)
 		args[i] = eql_coerce(scope, args[i], operand, node->token);
-	return eql_expr_of(scope->heap, node->op, result, args, node->args.count);
+	return eql_expr_of(scope->heap, node->op, EQL_TYPE_BOOL, args, node->args.count);
+}
+
+/* As in SQL, || writes out any scalar, and gives NULL if either side is. */
+static const EqlExpr *
+resolve_concatenation(const EqlScope *scope, const EqlNode *node)
+{
+	const EqlExpr **args = eql_resolve_operands(scope, node);
+
+	return EQL_EXPR(scope->heap, EQL_OP_CONCAT, EQL_TYPE_TEXT,
+					eql_spell(scope, args[0], node->token), eql_spell(scope, args[1], node->token));
 }
 
 static const EqlExpr *
@@ -115,7 +125,7 @@ resolve_not(const EqlScope *scope, const EqlNode *node)
 		return resolve_between(scope, operand, true);
 	if (node->inside && operand->op == EQL_OP_IN)
 		return resolve_in(scope, operand, true);
-	return resolve_uniform(scope, node, EQL_TYPE_BOOL, EQL_TYPE_BOOL);
+	return resolve_test(scope, node, EQL_TYPE_BOOL);
 }
 
 static void
@@ -168,16 +178,16 @@ resolve_operator(const EqlScope *scope, const EqlNode *node)
 	{
 		case EQL_OP_OR:
 			notice_bare_and(scope, node);
-			return resolve_uniform(scope, node, EQL_TYPE_BOOL, EQL_TYPE_BOOL);
+			return resolve_test(scope, node, EQL_TYPE_BOOL);
 		case EQL_OP_AND:
-			return resolve_uniform(scope, node, EQL_TYPE_BOOL, EQL_TYPE_BOOL);
+			return resolve_test(scope, node, EQL_TYPE_BOOL);
 		case EQL_OP_NOT:
 			return resolve_not(scope, node);
 		case EQL_OP_LIKE:
 		case EQL_OP_REGEXP:
-			return resolve_uniform(scope, node, EQL_TYPE_TEXT, EQL_TYPE_BOOL);
+			return resolve_test(scope, node, EQL_TYPE_TEXT);
 		case EQL_OP_CONCAT:
-			return resolve_uniform(scope, node, EQL_TYPE_TEXT, EQL_TYPE_TEXT);
+			return resolve_concatenation(scope, node);
 		case EQL_OP_IS_NULL:
 			return resolve_null_test(scope, node->args.items[0]);
 		case EQL_OP_IN:

@@ -28,6 +28,26 @@ make_pattern(EqlParser *parser, EqlPatternKind kind, int offset, const EqlPatter
 	return pattern;
 }
 
+static EqlPeriodSyntax
+parse_period(EqlParser *parser, const char *timer)
+{
+	EqlPeriodSyntax period = {.timer = {.offset = eql_peek(parser, 0)->offset, .text = timer},
+							  .length = EQL_SECOND};
+
+	if (eql_at(parser, ")") || (eql_at(parser, "-") && eql_token_is_number(eql_peek(parser, 1))))
+		eql_fail(parser->host, EQL_ERROR_INVALID, period.timer.offset,
+				 "%s needs a duration that is not negative, such as 10 sec", timer);
+	if (eql_at_number(parser) && eql_peek(parser, 1)->kind == EQL_TOKEN_WORD)
+		period.length = eql_parse_duration(parser);
+	else
+	{
+		period.count = eql_parse_expression(parser);
+		if (eql_peek(parser, 0)->kind == EQL_TOKEN_WORD)
+			period.length = eql_parse_time_unit(parser);
+	}
+	return period;
+}
+
 /* What follows "timer:", which must be of this kind. */
 static EqlPeriodSyntax
 parse_timer(EqlParser *parser, const char *kind)
@@ -44,7 +64,7 @@ parse_timer(EqlParser *parser, const char *kind)
 	}
 	eql_expect(parser, "(");
 
-	EqlPeriodSyntax period = eql_parse_period(parser);
+	EqlPeriodSyntax period = parse_period(parser, eql_printf(parser->heap, "timer:%s", kind));
 
 	eql_expect(parser, ")");
 	return period;

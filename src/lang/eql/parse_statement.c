@@ -204,14 +204,8 @@ parse_later_clauses(EqlParser *parser, EqlStatement *statement)
 static void
 parse_end(EqlParser *parser)
 {
-	bool ended = false;
-
-	while (eql_accept(parser, ";"))
-		ended = true;
-	if (ended && !eql_at_end(parser))
+	if (eql_accept_semicolons(parser) && !eql_at_end(parser))
 		eql_hint(parser->host, "An EQL rule is one statement, and declarations go before it.");
-	else if (eql_at(parser, "=="))
-		eql_hint(parser->host, "EQL compares with a single \"=\".");
 	eql_expect_end(parser);
 }
 
@@ -220,6 +214,7 @@ eql_parse_statement(EqlParser *parser)
 {
 	EqlStatement *statement = EQL_NEW(parser->heap, EqlStatement);
 
+	eql_skip_annotations(parser);
 	statement->offset = eql_peek(parser, 0)->offset;
 	if (eql_accept(parser, "context"))
 		statement->context = eql_expect_name(parser, "a context name");

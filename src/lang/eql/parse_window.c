@@ -1,6 +1,6 @@
 /*
  * parse_window.c
- *	  The windows that follow a stream or a pattern, and the periods and counts in them.
+ *	  The windows that follow a stream or a pattern, and the period of OUTPUT.
  *
  *	  window = { ("." (win | std) ":" | "#") kind "(" arguments ")" }
  */
@@ -10,56 +10,13 @@
 
 #include "lang/suggest.h"
 
-EqlPeriodSyntax
-eql_parse_period(EqlParser *parser)
-{
-	EqlPeriodSyntax period = {.offset = eql_peek(parser, 0)->offset, .length = EQL_SECOND};
-
-	if (eql_at_number(parser) && eql_peek(parser, 1)->kind == EQL_TOKEN_WORD)
-		period.length = eql_parse_duration(parser);
-	else
-	{
-		period.count = eql_parse_expression(parser);
-		if (eql_peek(parser, 0)->kind == EQL_TOKEN_WORD)
-			period.length = eql_parse_time_unit(parser);
-	}
-	return period;
-}
-
-static EqlTime
-parse_positive_period(EqlParser *parser, const char *clause)
-{
-	int offset = eql_peek(parser, 0)->offset;
-	EqlTime length = 0;
-
-	if (eql_at_number(parser) && eql_peek(parser, 1)->kind != EQL_TOKEN_WORD)
-		length = eql_duration_of(parser, eql_take(parser), EQL_SECOND);
-	else if (eql_at_number(parser))
-		length = eql_parse_duration(parser);
-	if (length <= 0)
-		eql_fail(parser->host, EQL_ERROR_INVALID, offset,
-				 "%s needs a positive duration, such as 10 sec", clause);
-	return length;
-}
-
 EqlSchedule
 eql_parse_schedule(EqlParser *parser, const char *clause)
 {
-	EqlTime period = parse_positive_period(parser, clause);
+	EqlTime period = eql_parse_positive_duration(parser, clause, EQL_SECOND);
 
 	return (EqlSchedule){.period = period,
 						 .alignment = period < EQL_DAY ? EQL_ALIGN_EPOCH : EQL_ALIGN_LOCAL_ONCE};
-}
-
-int64_t
-eql_parse_count(EqlParser *parser, const char *clause)
-{
-	const EqlToken *count = eql_take(parser);
-
-	if (count->kind != EQL_TOKEN_INTEGER || count->number.i == 0)
-		eql_fail(parser->host, EQL_ERROR_INVALID, count->offset,
-				 "%s needs a whole number of at least 1", clause);
-	return count->number.i;
 }
 
 /* 'H:MM' or 'H:MM:SS' */
@@ -101,7 +58,7 @@ parse_length(EqlParser *parser, const char *name, EqlWindow *window)
 static void
 parse_time(EqlParser *parser, const char *name, EqlWindow *window)
 {
-	window->duration = parse_positive_period(parser, name);
+	window->duration = eql_parse_positive_duration(parser, name, EQL_SECOND);
 }
 
 typedef struct WindowKind
@@ -117,30 +74,15 @@ static const WindowKind kinds[] = {
 	{"time_batch", EQL_WINDOW_BATCH, parse_time_batch},
 	{"length_batch", EQL_WINDOW_BATCH, parse_length},
 	{"session", EQL_WINDOW_SESSION, parse_time},
+	{"groupwin", EQL_WINDOW_NONE, NULL},
 };
-
-static const WindowKind *
-find_kind(EqlParser *parser, const EqlToken *name)
-{
-	EqlSuggestion suggestion = {.typed = name->text};
-
-	for (int i = 0; i < EQL_LENGTH(kinds); i++)
-	{
-		if (eql_token_is(name, kinds[i].name))
-			return &kinds[i];
-		eql_suggest(&suggestion, kinds[i].name);
-	}
-	eql_suggest(&suggestion, "groupwin");
-	eql_hint(parser->host, "The windows are win:time, win:length, win:time_batch, "
-						   "win:length_batch and win:session; std:groupwin may precede one.");
-	eql_fail_unknown(parser->host, &suggestion, EQL_ERROR_UNDEFINED, name->offset, "window");
-}
 
 /* NULL if no window comes next. */
 static const EqlToken *
 parse_window_name(EqlParser *parser)
 {
-	if (eql_accept_pair(parser, ".", "win") || eql_accept_pair(parser, ".", "std"))
+	if (eql_accept_pair(parser, ".", "win") || eql_accept_pair(parser, ".", "std") ||
+		eql_accept_pair(parser, ".", "ext"))
 		eql_expect(parser, ":");
 	else if (eql_accept(parser, "."))
 		eql_fail_syntax(parser, "a window, such as win:time(10 sec)");
@@ -172,10 +114,13 @@ eql_parse_window(EqlParser *parser, EqlWindowSyntax *syntax)
 {
 	for (const EqlToken *name; (name = parse_window_name(parser));)
 	{
-		const WindowKind *kind = eql_token_is(name, "groupwin") ? NULL : find_kind(parser, name);
+		const WindowKind *kind =
+			eql_require_entry(parser->host, EQL_NAME_TABLE(kinds), name, "window",
+							  "The windows are win:time, win:length, win:time_batch, "
+							  "win:length_batch and win:session; std:groupwin may precede one.");
 
 		eql_expect(parser, "(");
-		if (kind)
+		if (kind->kind != EQL_WINDOW_NONE)
 			parse_bounds(parser, name, kind, syntax);
 		else if (syntax->window.kind == EQL_WINDOW_NONE)
 			eql_parse_list(parser, &syntax->keys);

@@ -34,8 +34,7 @@ resolve_atom(Resolver *resolver, const EqlStreamSyntax *syntax)
 static void
 resolve_timer(const EqlScope *scope, const EqlPeriodSyntax *period, EqlPattern *timer)
 {
-	EqlScope inner = eql_scope_for(scope, "a timer", 0);
-	EqlToken at = {.offset = period->offset, .text = "timer"};
+	EqlScope inner = eql_scope_for(scope, period->timer.text, 0);
 
 	if (period->count == NULL)
 	{
@@ -43,11 +42,9 @@ resolve_timer(const EqlScope *scope, const EqlPeriodSyntax *period, EqlPattern *
 		return;
 	}
 
-	const EqlExpr *count = eql_coerce_to_number(scope, eql_resolve(&inner, period->count), &at);
+	const EqlExpr *count =
+		eql_coerce_to_number(scope, eql_resolve(&inner, period->count), &period->timer);
 
-	if (count->op == EQL_OP_CONSTANT && count->datum.value.i < 0)
-		eql_fail(scope->heap->host, EQL_ERROR_INVALID, period->offset,
-				 "a timer cannot have a negative duration");
 	timer->computed = eql_microseconds(scope->heap, count, period->length);
 }
 

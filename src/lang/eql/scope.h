@@ -8,8 +8,7 @@
 #ifndef EQL_SCOPE_H
 #define EQL_SCOPE_H
 
-#include "lang/compiler.h"
-#include "lang/typing.h"
+#include "lang/front_end.h"
 
 /* What an expression may read at one place in a statement. */
 typedef struct EqlScope
@@ -41,6 +40,9 @@ extern int eql_add_named_source(const EqlScope *scope, const EqlStream *stream,
 /* The last source that has this name; or -1, or an error. */
 extern int eql_find_source(const EqlScope *scope, const char *name);
 extern int eql_require_source(const EqlScope *scope, const EqlToken *name);
+
+/* A bit for each source whose columns need no alias before them. */
+extern uint64_t eql_bare_sources(const EqlScope *scope);
 
 /* A column of the source or, if that is not bound, of an earlier one that shares its tag. */
 extern const EqlExpr *eql_read_column(const EqlScope *scope, int source, int column);

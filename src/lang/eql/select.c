@@ -17,10 +17,7 @@ default_name(EqlHeap *heap, const EqlNode *node, const EqlExpr *value, int posit
 		return value->args[1]->datum.bytes;
 	if (node->kind == EQL_NODE_OPERATOR && node->op == EQL_OP_CAST)
 		return default_name(heap, node->args.items[0], value, position);
-	if (node->kind == EQL_NODE_CONSTANT || node->kind == EQL_NODE_BETWEEN ||
-		node->kind == EQL_NODE_OPERATOR)
-		return eql_printf(heap, "column%d", position);
-	return node->token->name;
+	return eql_default_name(heap, node, position);
 }
 
 static void
@@ -52,15 +49,10 @@ select_star(const EqlScope *scope, const EqlSelectItem *star, EqlResultColumns *
 		select_source(scope, eql_require_source(scope, star->name), false, star->offset, selected);
 		return;
 	}
-	for (int source = 0; source < query->sources.count; source++)
-	{
-		const char *name = query->sources.items[source].name;
-
-		if (name && eql_find_source(scope, name) == source)
-			select_source(scope, source,
-						  query->matcher != EQL_MATCH_EVENT || query->lookups.count > 0,
-						  star->offset, selected);
-	}
+	EQL_EACH_BIT(source, eql_bare_sources(scope))
+		select_source(scope, (int) source,
+					  query->matcher != EQL_MATCH_EVENT || query->lookups.count > 0, star->offset,
+					  selected);
 }
 
 static EqlResultColumns
@@ -125,20 +117,11 @@ resolve_target(const EqlScope *scope, const EqlToken *name)
 static void
 fit_to_target(const EqlScope *scope, const EqlStream *target, EqlResultColumn *column)
 {
-	int position = eql_find_column(target, column->name);
-	EqlToken at = {.offset = column->offset, .text = column->name};
-	EqlSuggestion suggestion = {.typed = column->name};
+	EqlToken name = {.offset = column->offset, .text = column->name};
+	int position = eql_require_column(scope->heap, target, &name);
 
-	if (position < 0)
-	{
-		eql_suggest_columns(&suggestion, target);
-		eql_hint(scope->heap->host, "Name each selected value, with AS, after a column of %s.",
-				 target->name);
-		eql_fail_unknown(scope->heap->host, &suggestion, EQL_ERROR_UNDEFINED_COLUMN, column->offset,
-						 eql_printf(scope->heap, "in stream \"%s\", column", target->name));
-	}
 	column->aliased = true;
-	column->value = eql_coerce(scope, column->value, target->columns[position].type, &at);
+	column->value = eql_coerce(scope, column->value, target->columns[position].type, &name);
 }
 
 static void

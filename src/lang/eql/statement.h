@@ -18,7 +18,7 @@ extern const EqlGrammar eql_statement_grammar;
 /* A literal duration, or an expression that counts a unit (by default, seconds). */
 typedef struct EqlPeriodSyntax
 {
-	int offset;
+	EqlToken timer;       /* for messages */
 	const EqlNode *count; /* NULL for a literal */
 	EqlTime length;       /* of the literal, or of the unit */
 } EqlPeriodSyntax;
@@ -108,12 +108,8 @@ extern const EqlPatternSyntax *eql_parse_pattern(EqlParser *parser);
 
 /* parse_window.c */
 extern void eql_parse_window(EqlParser *parser, EqlWindowSyntax *syntax);
-extern EqlPeriodSyntax eql_parse_period(EqlParser *parser);
 
 /* A positive literal period, aligned to the epoch or, from a day up, to local midnight. */
 extern EqlSchedule eql_parse_schedule(EqlParser *parser, const char *clause);
-
-/* A positive whole number. */
-extern int64_t eql_parse_count(EqlParser *parser, const char *clause);
 
 #endif

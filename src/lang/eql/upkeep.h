@@ -3,7 +3,7 @@
  *	  The queries that keep a rule's tables current, and the expressions that read those tables.
  *
  * They all sit in one block at the head of the plan, so that each sees an event before the rule's
- *own statement does.
+ * own statement does.
  */
 #ifndef EQL_UPKEEP_H
 #define EQL_UPKEEP_H
@@ -56,16 +56,18 @@ extern const EqlExpr *eql_event_column(EqlHeap *heap, EqlStreamId id, const char
 extern const EqlExpr *eql_on_change(EqlHeap *heap, const EqlStream *changes, const EqlExpr *insert,
 									const EqlExpr *delete, const EqlExpr *truncate);
 
+/* A short list, for the length of a call. */
+#define EQL_EXPRS(...)                                                                             \
+	(&(const EqlExprs){.items = (const EqlExpr *[]){__VA_ARGS__},                                  \
+					   .count = EQL_LENGTH(((const EqlExpr *[]){__VA_ARGS__}))})
+
+/* ticks.c */
+
 /* A number of units of time, as an integer of microseconds. */
 extern const EqlExpr *eql_microseconds(EqlHeap *heap, const EqlExpr *count, EqlTime unit);
 
 /* Has the rule make the events of DateTime or Ping, unless it does already. */
 extern void eql_make_ticks(EqlCompiler *compiler, const EqlStream *stream);
-
-/* A short list, for the length of a call. */
-#define EQL_EXPRS(...)                                                                             \
-	(&(const EqlExprs){.items = (const EqlExpr *[]){__VA_ARGS__},                                  \
-					   .count = EQL_LENGTH(((const EqlExpr *[]){__VA_ARGS__}))})
 
 /* facts.c: the state functions, whose arguments are text. */
 
@@ -88,8 +90,7 @@ extern void eql_finish_tags(EqlCompiler *compiler);
 extern const EqlExpr *eql_read_asset_calendar(EqlCompiler *compiler, const EqlExpr *asset);
 extern const EqlExpr *eql_read_asset_params(EqlCompiler *compiler, const EqlExpr *asset);
 
-/* A typed member of an asset's params is read when the asset changes. Others are left as they are.
- */
+/* A typed member of an asset's params is read when the asset changes. Others stay as they are. */
 extern const EqlExpr *eql_hoist_asset_parameter(EqlCompiler *compiler, const EqlExpr *member);
 
 /* Runs the block, which is the plan's last, apart for each asset of the category. */

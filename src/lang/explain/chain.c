@@ -4,7 +4,6 @@
  */
 #include "lang/explain/explain.h"
 
-#include "base/bits.h"
 #include "lang/plan_chain.h"
 
 /* Names the values under which a pattern files the attempts that wait for this source. */
@@ -81,8 +80,7 @@ eql_explain_chain(EqlExplainer *explainer, const EqlChain *chain)
 	}
 }
 
-/* Whether time alone moves an attempt on from the step. Under OR an event can rule the silence out.
- */
+/* Whether time alone moves an attempt on. Under OR, an event can rule the silence out. */
 static bool
 is_timed(const EqlChainStep *step)
 {

@@ -5,7 +5,7 @@
 #ifndef EQL_EXPLAIN_H
 #define EQL_EXPLAIN_H
 
-#include "lang/compile.h"
+#include "lang/front_end.h"
 
 typedef struct EqlStep
 {

@@ -23,11 +23,8 @@ describe_output(EqlHeap *heap, const EqlOutput *output)
 {
 	EqlBuffer text = {0};
 
-	eql_buffer_printf(heap, &text, "%s (", output->name);
-	for (int i = 0; i < output->row->ncolumns; i++)
-		eql_buffer_printf(heap, &text, "%s%s %s", i ? ", " : "", output->row->columns[i].name,
-						  eql_type_name(output->row->columns[i].type));
-	eql_buffer_printf(heap, &text, ")");
+	eql_buffer_printf(heap, &text, "%s (%s)", output->name,
+					  eql_list_columns(heap, output->row, output->row->ncolumns));
 	if (output->stream && output->stream->id > 0)
 		eql_buffer_printf(heap, &text, ", as events of %s", output->stream->name);
 	if (output->hidden)

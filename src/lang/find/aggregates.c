@@ -195,7 +195,7 @@ eql_qry_lower_aggregate(EqlQry *qry, const EqlToken *name, EqlNodes args)
 	EqlAggregate lowered = lower_arguments(qry, aggregate, name, args);
 
 	qry->scope.place = EQL_QRY_IN_CALCULATION;
-	return eql_add_aggregate(qry->heap, qry->query, lowered, name->offset);
+	return eql_add_aggregate(qry->heap, qry->query, lowered, name);
 }
 
 static void

@@ -8,7 +8,7 @@
 #ifndef EQL_FIND_H
 #define EQL_FIND_H
 
-#include "lang/compiler.h"
+#include "lang/front_end.h"
 #include "lang/plan_search.h"
 #include "lang/suggest.h"
 #include "lang/typing.h"

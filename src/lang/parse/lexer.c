@@ -349,3 +349,31 @@ eql_same_name(const char *a, const char *b)
 		b++;
 	return fold(*a) == fold(*b);
 }
+
+bool
+eql_token_is(const EqlToken *token, const char *what)
+{
+	return (token->kind == EQL_TOKEN_WORD || token->kind == EQL_TOKEN_SYMBOL) &&
+		   token->name[0] == what[0] && strcmp(token->name, what) == 0;
+}
+
+bool
+eql_token_is_name(const EqlToken *token)
+{
+	return token->kind == EQL_TOKEN_WORD || token->kind == EQL_TOKEN_ESCAPED_WORD;
+}
+
+bool
+eql_token_is_number(const EqlToken *token)
+{
+	return token->kind == EQL_TOKEN_INTEGER || token->kind == EQL_TOKEN_FLOAT;
+}
+
+bool
+eql_token_is_any(const EqlToken *token, const char *const *list)
+{
+	for (; list && *list; list++)
+		if (eql_token_is(token, *list))
+			return true;
+	return false;
+}

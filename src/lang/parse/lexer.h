@@ -55,6 +55,14 @@ typedef struct EqlLexer
 /* The next token; at the end of the text, an EQL_TOKEN_END each time. */
 extern const EqlToken *eql_lex(EqlLexer *lexer);
 
+/* "What" is a keyword (in lower case, unless the dialect keeps case) or a symbol. */
+extern bool eql_token_is(const EqlToken *token, const char *what);
+extern bool eql_token_is_name(const EqlToken *token);
+extern bool eql_token_is_number(const EqlToken *token);
+
+/* Whether the token is in a list that ends with NULL. */
+extern bool eql_token_is_any(const EqlToken *token, const char *const *list);
+
 /* A copy with the ASCII letters in lower case, which is how PostgreSQL folds names. */
 extern char *eql_fold_name(EqlHeap *heap, const char *name);
 extern bool eql_same_name(const char *a, const char *b);

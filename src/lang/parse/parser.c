@@ -1,12 +1,8 @@
 /*
  * parser.c
- *	  A cursor over tokens, and the durations that all three languages write alike.
+ *	  A cursor over tokens, for parsers that work by recursive descent.
  */
 #include "lang/parse/syntax.h"
-
-#include <math.h>
-
-#include "lang/suggest.h"
 
 /* Enough of a token to recognize it by. */
 #define MAX_QUOTED_CHARACTERS 40
@@ -64,28 +60,6 @@ eql_take(EqlParser *parser)
 }
 
 bool
-eql_token_is(const EqlToken *token, const char *what)
-{
-	return (token->kind == EQL_TOKEN_WORD || token->kind == EQL_TOKEN_SYMBOL) &&
-		   token->name[0] == what[0] && strcmp(token->name, what) == 0;
-}
-
-bool
-eql_token_is_name(const EqlToken *token)
-{
-	return token->kind == EQL_TOKEN_WORD || token->kind == EQL_TOKEN_ESCAPED_WORD;
-}
-
-bool
-eql_token_is_any(const EqlToken *token, const char *const *list)
-{
-	for (; list && *list; list++)
-		if (eql_token_is(token, *list))
-			return true;
-	return false;
-}
-
-bool
 eql_at(EqlParser *parser, const char *what)
 {
 	return eql_token_is(eql_peek(parser, 0), what);
@@ -95,6 +69,12 @@ bool
 eql_at_end(EqlParser *parser)
 {
 	return eql_peek(parser, 0)->kind == EQL_TOKEN_END;
+}
+
+bool
+eql_at_number(EqlParser *parser)
+{
+	return eql_token_is_number(eql_peek(parser, 0));
 }
 
 const EqlToken *
@@ -118,6 +98,16 @@ eql_accept_pair(EqlParser *parser, const char *first, const char *second)
 		return NULL;
 	parser->at += 2;
 	return parser->tokens.items[parser->at - 2];
+}
+
+bool
+eql_accept_semicolons(EqlParser *parser)
+{
+	bool found = false;
+
+	while (eql_accept(parser, ";"))
+		found = true;
+	return found;
 }
 
 const EqlToken *
@@ -184,104 +174,4 @@ void
 eql_ascend(EqlParser *parser)
 {
 	parser->depth--;
-}
-
-static const struct
-{
-	const char *name;
-	EqlTime length;
-} units[] = {
-	{"sec", EQL_SECOND},
-	{"secs", EQL_SECOND},
-	{"second", EQL_SECOND},
-	{"seconds", EQL_SECOND},
-	{"min", EQL_MINUTE},
-	{"mins", EQL_MINUTE},
-	{"minute", EQL_MINUTE},
-	{"minutes", EQL_MINUTE},
-	{"hour", EQL_HOUR},
-	{"hours", EQL_HOUR},
-	{"day", EQL_DAY},
-	{"days", EQL_DAY},
-	{"week", 7 * EQL_DAY},
-	{"weeks", 7 * EQL_DAY},
-	{"msec", EQL_MILLISECOND},
-	{"msecs", EQL_MILLISECOND},
-	{"millisec", EQL_MILLISECOND},
-	{"millisecs", EQL_MILLISECOND},
-	{"millisecond", EQL_MILLISECOND},
-	{"milliseconds", EQL_MILLISECOND},
-};
-
-/* 0 if the token is no unit. */
-static EqlTime
-unit_length(const EqlToken *token)
-{
-	for (int i = 0; i < EQL_LENGTH(units); i++)
-		if (eql_token_is(token, units[i].name))
-			return units[i].length;
-	return 0;
-}
-
-bool
-eql_at_number(EqlParser *parser)
-{
-	EqlTokenKind kind = eql_peek(parser, 0)->kind;
-
-	return kind == EQL_TOKEN_INTEGER || kind == EQL_TOKEN_FLOAT;
-}
-
-bool
-eql_at_duration(EqlParser *parser)
-{
-	return eql_at_number(parser) && unit_length(eql_peek(parser, 1)) > 0;
-}
-
-EqlTime
-eql_parse_time_unit(EqlParser *parser)
-{
-	const EqlToken *unit = eql_expect_name(parser, "a unit of time, such as sec");
-	EqlSuggestion suggestion = {.typed = unit->text};
-
-	if (unit_length(unit) > 0)
-		return unit_length(unit);
-	for (int i = 0; i < EQL_LENGTH(units); i++)
-		eql_suggest(&suggestion, units[i].name);
-	eql_hint(parser->host, "The units are msec, sec, min, hour, day and week.");
-	eql_fail_unknown(parser->host, &suggestion, EQL_ERROR_SYNTAX, unit->offset, "unit of time");
-}
-
-static EQL_NORETURN void
-fail_too_long(EqlParser *parser, const EqlToken *count)
-{
-	eql_fail(parser->host, EQL_ERROR_LIMIT, count->offset, "duration is too long");
-}
-
-EqlTime
-eql_duration_of(EqlParser *parser, const EqlToken *count, EqlTime unit)
-{
-	bool whole = count->kind == EQL_TOKEN_INTEGER;
-	double length = (whole ? (double) count->number.i : count->number.f) * (double) unit;
-
-	if (length >= (double) EQL_MAX_TIME)
-		fail_too_long(parser, count);
-	return whole ? count->number.i * unit : llround(length);
-}
-
-EqlTime
-eql_parse_duration(EqlParser *parser)
-{
-	EqlTime total = 0;
-
-	if (!eql_at_number(parser))
-		eql_fail_syntax(parser, "a duration, such as 10 sec");
-	while (eql_at_number(parser))
-	{
-		const EqlToken *count = eql_take(parser);
-
-		total += eql_duration_of(parser, count, eql_parse_time_unit(parser));
-		if (total > EQL_MAX_TIME)
-			fail_too_long(parser, count);
-	}
-	return total;
 }

@@ -2,8 +2,7 @@
  * parser.h
  *	  A cursor over tokens, for parsers that work by recursive descent.
  *
- * Where a function takes "what", that is a keyword (in lower case, unless the dialect keeps case)
- *or a symbol. Tokens are read on demand and stay valid as long as the heap.
+ * Tokens are read on demand and stay valid as long as the heap. "What" is as in eql_token_is().
  */
 #ifndef EQL_PARSER_H
 #define EQL_PARSER_H
@@ -40,12 +39,6 @@ extern int eql_parser_end(const EqlParser *parser);
 extern const EqlToken *eql_peek(EqlParser *parser, int ahead);
 extern const EqlToken *eql_take(EqlParser *parser);
 
-extern bool eql_token_is(const EqlToken *token, const char *what);
-extern bool eql_token_is_name(const EqlToken *token);
-
-/* Whether the token is in a list that ends with NULL. */
-extern bool eql_token_is_any(const EqlToken *token, const char *const *list);
-
 extern bool eql_at(EqlParser *parser, const char *what);
 extern bool eql_at_end(EqlParser *parser);
 extern bool eql_at_number(EqlParser *parser);
@@ -56,6 +49,9 @@ extern const EqlToken *eql_expect(EqlParser *parser, const char *what);
 
 /* Takes two tokens, or none: "group by". Gives the first. */
 extern const EqlToken *eql_accept_pair(EqlParser *parser, const char *first, const char *second);
+
+/* Takes any number of semicolons, and tells whether there was one. */
+extern bool eql_accept_semicolons(EqlParser *parser);
 
 /* "Expected" is for the message: "a stream name". */
 extern const EqlToken *eql_expect_name(EqlParser *parser, const char *expected);
@@ -72,16 +68,21 @@ extern void eql_skip_annotations(EqlParser *parser);
 extern void eql_descend(EqlParser *parser);
 extern void eql_ascend(EqlParser *parser);
 
+/* amounts.c */
+
 /* From milliseconds to weeks, in any usual spelling. */
 extern EqlTime eql_parse_time_unit(EqlParser *parser);
-
-/* That many units, where count is a number. */
-extern EqlTime eql_duration_of(EqlParser *parser, const EqlToken *count, EqlTime unit);
 
 /* Whether a number and a unit come next. */
 extern bool eql_at_duration(EqlParser *parser);
 
 /* One or more of a number and a unit: "1 min 2.5 sec". It may be 0, but not past EQL_MAX_TIME. */
 extern EqlTime eql_parse_duration(EqlParser *parser);
+
+/* These name the clause when they fail. A number without a unit counts bare_unit, unless that is 0.
+ */
+extern EqlTime eql_parse_positive_duration(EqlParser *parser, const char *clause,
+										   EqlTime bare_unit);
+extern int64_t eql_parse_count(EqlParser *parser, const char *clause);
 
 #endif

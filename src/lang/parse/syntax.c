@@ -263,6 +263,19 @@ next_infix(EqlParser *parser)
 	return infix && (!negated || infix->form >= EQL_FORM_MATCH) ? infix : NULL;
 }
 
+/* The languages spell "equal" and "not equal" in different ways, which their users mix up. */
+static void
+refuse_foreign_comparison(EqlParser *parser)
+{
+	static const char *const comparisons[] = {"=", "==", "<>", NULL};
+
+	if (!eql_token_is_any(eql_peek(parser, 0), comparisons) || next_infix(parser))
+		return;
+	for (const EqlOperator *known = parser->grammar->operators; known->spelling; known++)
+		if (known->op == EQL_OP_EQ)
+			eql_fail_syntax(parser, eql_printf(parser->heap, "\"%s\" or \"!=\"", known->spelling));
+}
+
 /* An expression, up to the first operator of less than this precedence. */
 static const EqlNode *
 parse_above(EqlParser *parser, int precedence)
@@ -273,6 +286,7 @@ parse_above(EqlParser *parser, int precedence)
 
 	for (const EqlOperator *infix; (infix = next_infix(parser)) && infix->precedence >= precedence;)
 		node = parse_operation(parser, infix, node);
+	refuse_foreign_comparison(parser);
 	eql_ascend(parser);
 	return node;
 }

@@ -3,7 +3,7 @@
  *	  The syntax tree of an expression, and the parser that a language's operator table drives.
  *
  * No tree is deeper than EQL_MAX_DEPTH, so its readers may recurse. A run of ANDs, or of ORs, is
- *one node. A minus before a number is part of the constant.
+ * one node. A minus before a number is part of the constant.
  */
 #ifndef EQL_SYNTAX_H
 #define EQL_SYNTAX_H

@@ -3,8 +3,6 @@
  *	  The names of events and their columns: x, e.x, e[0].x, e[last - 1].x and e is null.
  */
 #include "lang/sequences/script.h"
-#include "lang/suggest.h"
-#include "lang/typing.h"
 
 /* One event of a source. */
 typedef struct Reference
@@ -21,20 +19,12 @@ source_at(const EqlScriptScope *scope, int source)
 }
 
 /* A side without a reference goes by the name of its stream. */
-static const char *
-source_name(const EqlScriptScope *scope, int source)
-{
-	const EqlSource *side = source_at(scope, source);
-
-	return side->name ? side->name : eql_fold_name(scope->script->heap, side->stream->name);
-}
-
 static int
 find_source(const EqlScriptScope *scope, const EqlToken *name)
 {
 	for (int source = 0; source < scope->query->sources.count; source++)
 	{
-		if (strcmp(source_name(scope, source), name->name) != 0)
+		if (!eql_same_name(eql_source_name(scope->query, source), name->name))
 			continue;
 		if (source >= scope->visible)
 			eql_fail(scope->script->host, EQL_ERROR_UNDEFINED, name->offset,
@@ -59,7 +49,7 @@ require_source(const EqlScriptScope *scope, const EqlNode *node)
 	if (source >= 0)
 		return source;
 	for (int i = 0; i < scope->visible; i++)
-		eql_suggest(&suggestion, source_name(scope, i));
+		eql_suggest(&suggestion, eql_source_name(scope->query, i));
 	eql_fail_unknown(host, &suggestion, EQL_ERROR_UNDEFINED, node->offset, "reference");
 }
 
@@ -133,24 +123,6 @@ read_source(const EqlScriptScope *scope, EqlOp op, EqlType type, Reference refer
 							  .detail = op == EQL_OP_NTH ? reference.position : 0});
 }
 
-/* The value in the group's last event, which a key of the group gives at no cost. */
-static const EqlExpr *
-latest_in_group(const EqlScriptScope *scope, const EqlExpr *value)
-{
-	EqlHeap *heap = scope->script->heap;
-	int key = eql_find_expr(&scope->query->group_by, value);
-
-	if (key >= 0)
-		return eql_reference(heap, EQL_OP_GROUP_KEY, value->type, key);
-	return eql_add_aggregate(heap, scope->query,
-							 (EqlAggregate){.kind = EQL_AGG_NTH,
-											.type = value->type,
-											.nargs = 1,
-											.args = {value},
-											.parameter = eql_int_constant(heap, -1)},
-							 value->offset);
-}
-
 static const EqlExpr *
 read_column(const EqlScriptScope *scope, Reference reference, int column)
 {
@@ -175,7 +147,7 @@ read_column(const EqlScriptScope *scope, Reference reference, int column)
 
 	const EqlExpr *value = eql_expr_column(heap, source->stream, reference.source, column);
 
-	return scope->grouped ? latest_in_group(scope, value) : value;
+	return scope->grouped ? eql_last_in_group(heap, scope->query, value) : value;
 }
 
 const EqlExpr *
@@ -184,54 +156,25 @@ eql_script_bare_column(const EqlScriptScope *scope, int source, int column)
 	return read_column(scope, (Reference){.source = source, .indexed = true}, column);
 }
 
-static void fail_no_column(const EqlScriptScope *scope, const EqlToken *name,
-						   int only) EQL_NORETURN;
-
-/* "Only" is the source that should have had it, or -1 for any. */
-static void
-fail_no_column(const EqlScriptScope *scope, const EqlToken *name, int only)
+static uint64_t
+owners_of(const EqlScriptScope *scope, const EqlToken *column)
 {
-	EqlSuggestion suggestion = {.typed = name->text};
-
-	for (int source = 0; source < scope->visible; source++)
-		if (only < 0 || source == only)
-			eql_suggest_columns(&suggestion, source_at(scope, source)->stream);
-	eql_fail_unknown(scope->script->host, &suggestion, EQL_ERROR_UNDEFINED_COLUMN, name->offset,
-					 "column");
-}
-
-static const EqlExpr *
-named_column(const EqlScriptScope *scope, Reference reference, const EqlToken *name)
-{
-	int column = eql_find_column(source_at(scope, reference.source)->stream, name->name);
-
-	if (column < 0)
-		fail_no_column(scope, name, reference.source);
-	return read_column(scope, reference, column);
+	return eql_sources_with_column(scope->query, column->name) & (EQL_BIT(scope->visible) - 1);
 }
 
 /* The one source that has a column of this name. */
 static int
-owner_of_column(const EqlScriptScope *scope, const EqlToken *name)
+owner_of(const EqlScriptScope *scope, const EqlToken *column)
 {
-	int owner = -1;
+	uint64_t owners = owners_of(scope, column);
+	EqlSuggestion suggestion = {.typed = column->text};
 
+	if (owners)
+		return eql_sole_owner(scope->script->host, scope->query, owners, column);
 	for (int source = 0; source < scope->visible; source++)
-	{
-		if (eql_find_column(source_at(scope, source)->stream, name->name) < 0)
-			continue;
-		if (owner >= 0)
-		{
-			eql_hint(scope->script->host, "Name its event, as in %s.%s.", source_name(scope, owner),
-					 name->text);
-			eql_fail(scope->script->host, EQL_ERROR_AMBIGUOUS, name->offset,
-					 "column \"%s\" is ambiguous", name->text);
-		}
-		owner = source;
-	}
-	if (owner < 0)
-		fail_no_column(scope, name, -1);
-	return owner;
+		eql_suggest_columns(&suggestion, source_at(scope, source)->stream);
+	eql_fail_unknown(scope->script->host, &suggestion, EQL_ERROR_UNDEFINED_COLUMN, column->offset,
+					 "column");
 }
 
 const EqlExpr *
@@ -244,22 +187,15 @@ eql_script_column(const EqlScriptScope *scope, const EqlNode *node)
 	else if (scope->own >= 0)
 		reference = (Reference){.source = scope->own, .position = -1};
 	else
-		reference = (Reference){.source = owner_of_column(scope, node->token), .indexed = true};
-	return eql_placed(scope->script->heap, named_column(scope, reference, node->token),
-					  node->offset);
+		reference = (Reference){.source = owner_of(scope, node->token), .indexed = true};
+
+	EqlHeap *heap = scope->script->heap;
+	int column = eql_require_column(heap, source_at(scope, reference.source)->stream, node->token);
+
+	return eql_placed(heap, read_column(scope, reference, column), node->offset);
 }
 
-static bool
-is_any_column(const EqlScriptScope *scope, const EqlToken *name)
-{
-	for (int source = 0; source < scope->visible; source++)
-		if (eql_find_column(source_at(scope, source)->stream, name->name) >= 0)
-			return true;
-	return false;
-}
-
-/* A stream Temp often has a column temp, which goes before the stream but not before a reference.
- */
+/* A column temp goes before its stream Temp, but not before a reference of that name. */
 static bool
 names_event(const EqlScriptScope *scope, const EqlNode *node)
 {
@@ -268,11 +204,11 @@ names_event(const EqlScriptScope *scope, const EqlNode *node)
 	if (node->kind != EQL_NODE_NAME)
 		return node->kind == EQL_NODE_INDEX;
 
-	if (!is_any_column(scope, node->token))
+	if (owners_of(scope, node->token) == 0)
 		return find_source(scope, node->token) >= 0;
 	for (int source = 0; source < scope->visible; source++)
 		if (source_at(scope, source)->name &&
-			strcmp(source_name(scope, source), node->token->name) == 0)
+			strcmp(source_at(scope, source)->name, node->token->name) == 0)
 			return true;
 	return false;
 }

@@ -5,7 +5,6 @@
  * Queries keep the order of the script, so each run of them between two partitions is a block.
  */
 #include "lang/sequences/script.h"
-#include "lang/typing.h"
 
 static void
 check_sink_type(EqlScript *script, const EqlToken *type)
@@ -105,16 +104,6 @@ settle_key_type(EqlHeap *heap, EqlBlock *block)
 	EQL_PUSH(heap, block->key_types, type);
 }
 
-static bool
-accept_semicolons(EqlParser *parser)
-{
-	bool found = false;
-
-	while (eql_accept(parser, ";"))
-		found = true;
-	return found;
-}
-
 static void
 parse_partition(EqlScript *script)
 {
@@ -136,7 +125,7 @@ parse_partition(EqlScript *script)
 	{
 		eql_skip_annotations(parser);
 		eql_script_parse_query(script, eql_expect(parser, "insert"));
-	} while (accept_semicolons(parser) && !eql_at(parser, "end") && !eql_at_end(parser));
+	} while (eql_accept_semicolons(parser) && !eql_at(parser, "end") && !eql_at_end(parser));
 	eql_expect(parser, "end");
 	script->block = NULL;
 }
@@ -172,7 +161,7 @@ eql_compile_script(EqlCompiler *compiler, int start)
 		eql_skip_annotations(parser);
 		if (!eql_at_end(parser) && !eql_at(parser, ";"))
 			parse_statement(&script);
-	} while (accept_semicolons(parser));
+	} while (eql_accept_semicolons(parser));
 	if (!eql_at_end(parser))
 		eql_fail_syntax(parser, "\";\"");
 	EQL_EACH(target, script.targets)

@@ -8,7 +8,7 @@
 #ifndef EQL_SCRIPT_H
 #define EQL_SCRIPT_H
 
-#include "lang/compiler.h"
+#include "lang/front_end.h"
 #include "lang/plan_chain.h"
 
 /* A stream that the script writes, or a sink that it may write. */
@@ -31,13 +31,14 @@ typedef struct EqlScript
 	EQL_VECTOR(EqlTarget *) targets;
 } EqlScript;
 
-typedef struct EqlSelectItem
+typedef struct EqlScriptItem
 {
-	const EqlToken *name;
+	const char *name;
+	int offset;
 	const EqlNode *value;
-} EqlSelectItem;
+} EqlScriptItem;
 
-typedef EQL_VECTOR(EqlSelectItem) EqlSelectItems;
+typedef EQL_VECTOR(EqlScriptItem) EqlScriptItems;
 
 /* Where an expression stands, which decides what its names mean. */
 typedef struct EqlScriptScope
@@ -47,13 +48,15 @@ typedef struct EqlScriptScope
 	int visible;                   /* this many of the query's sources may be named */
 	int own;                       /* in a filter, the source under test; else -1 */
 	const char *barred;            /* the place, for a message, if aggregates are not allowed */
-	const EqlSelectItems *aliases; /* in HAVING */
+	const EqlScriptItems *aliases; /* in HAVING */
 	bool grouped;                  /* a plain column is that of the group's last event */
 } EqlScriptScope;
 
-/* expression.c */
+/* grammar.c */
 
 extern const EqlGrammar eql_script_grammar;
+
+/* expression.c */
 
 extern const EqlExpr *eql_script_value(const EqlScriptScope *scope, const EqlNode *node);
 
@@ -61,6 +64,9 @@ extern const EqlExpr *eql_script_value(const EqlScriptScope *scope, const EqlNod
 extern const EqlExpr *eql_script_condition(const EqlScriptScope *scope, const EqlNode *node,
 										   const EqlToken *at);
 
+/* functions.c */
+
+extern const EqlExpr *eql_script_call(const EqlScriptScope *scope, const EqlNode *call);
 extern bool eql_script_has_aggregate(const EqlNode *node);
 
 /* reference.c */
@@ -74,10 +80,10 @@ extern const EqlExpr *eql_script_bare_column(const EqlScriptScope *scope, int so
 /* Whether the event e or e[n] is there; NULL if the node names no event. */
 extern const EqlExpr *eql_script_presence(const EqlScriptScope *scope, const EqlNode *node);
 
-/* input.c */
+/* chain.c */
 
-/* Takes what follows FROM, and gives the query its sources, matcher and window. */
-extern void eql_script_parse_input(EqlScript *script, EqlQuery *query);
+/* Takes what follows FROM, up to a window, and gives the query its sources and matcher. */
+extern void eql_script_parse_chain(EqlScript *script, EqlQuery *query);
 
 /* query.c */
 
@@ -88,9 +94,6 @@ extern void eql_script_parse_query(EqlScript *script, const EqlToken *insert);
 
 /* The stream that the next token names. */
 extern const EqlStream *eql_script_parse_stream(EqlScript *script);
-
-/* The number of columns that "*" selects, and that a query must give to write the stream. */
-extern int eql_script_columns(const EqlStream *stream);
 
 extern void eql_script_declare_sink(EqlScript *script, const EqlToken *name,
 									const EqlColumns *columns, bool logged);

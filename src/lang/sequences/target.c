@@ -10,6 +10,13 @@ is_private(const EqlToken *name)
 	return name->spelling.bytes[0] == '#';
 }
 
+/* A private stream keeps its mark, so that it differs from a public namesake in messages. */
+static const char *
+stream_name(EqlScript *script, const EqlToken *name)
+{
+	return is_private(name) ? eql_printf(script->heap, "#%s", name->text) : name->text;
+}
+
 static EqlTarget *
 add_target(EqlScript *script, const EqlStream *stream, int offset)
 {
@@ -39,7 +46,8 @@ find_stream(EqlScript *script, const EqlToken *name)
 		eql_fail(script->host, EQL_ERROR_INVALID, name->offset,
 				 "stream \"#%s\" cannot be used outside a partition", name->text);
 	EQL_EACH(target, script->targets)
-		if ((*target)->owner == script->block && strcmp((*target)->stream->name, name->name) == 0)
+		if ((*target)->owner == script->block &&
+			eql_same_name((*target)->stream->name, stream_name(script, name)))
 			return (*target)->stream;
 	return NULL;
 }
@@ -50,27 +58,13 @@ eql_script_parse_stream(EqlScript *script)
 	const EqlToken *name = eql_expect_name(&script->parser, "a stream name");
 	const EqlStream *stream = find_stream(script, name);
 
+	if (stream == NULL && eql_token_is(name, "pattern") && eql_at(&script->parser, "["))
+		eql_fail(script->host, EQL_ERROR_SYNTAX, name->offset,
+				 "a script cannot use EQL's pattern [...]");
 	if (stream == NULL && is_private(name))
 		eql_fail(script->host, EQL_ERROR_UNDEFINED, name->offset,
 				 "stream \"#%s\" does not exist in this partition", name->text);
 	return stream ? stream : eql_require_stream(script->compiler, name);
-}
-
-int
-eql_script_columns(const EqlStream *stream)
-{
-	return eql_builtin_stream(stream->id) ? stream->ncolumns : eql_declared_columns(stream);
-}
-
-static const char *
-describe_columns(EqlHeap *heap, const EqlStream *stream, int count)
-{
-	EqlBuffer text = {0};
-
-	for (int i = 0; i < count; i++)
-		eql_buffer_printf(heap, &text, "%s%s %s", i ? ", " : "", stream->columns[i].name,
-						  eql_type_name(stream->columns[i].type));
-	return eql_copy_text(heap, eql_buffer_text(&text));
 }
 
 /* Fails unless the row has just the first count columns of the stream. */
@@ -78,16 +72,11 @@ static void
 check_columns(EqlScript *script, const EqlToken *name, const EqlStream *row,
 			  const EqlStream *stream, int count)
 {
-	bool same = row->ncolumns == count;
-
-	for (int i = 0; same && i < count; i++)
-		same = row->columns[i].type == stream->columns[i].type &&
-			   strcmp(row->columns[i].name, stream->columns[i].name) == 0;
-	if (same)
+	if (row->ncolumns == count && eql_same_columns(row, stream, count))
 		return;
 	eql_hint(script->host, "It has (%s), but is given (%s).",
-			 describe_columns(script->heap, stream, count),
-			 describe_columns(script->heap, row, row->ncolumns));
+			 eql_list_columns(script->heap, stream, count),
+			 eql_list_columns(script->heap, row, row->ncolumns));
 	eql_fail(script->host, EQL_ERROR_TYPE, name->offset,
 			 "stream \"%s\" has columns of other names or types", name->text);
 }
@@ -111,7 +100,7 @@ declare_target(EqlScript *script, const EqlToken *name, const EqlStream *row)
 	}
 
 	EqlTarget *target = target_of(script, stream, name->offset);
-	int count = row->ncolumns == stream->ncolumns ? row->ncolumns : eql_script_columns(stream);
+	int count = row->ncolumns == stream->ncolumns ? row->ncolumns : eql_declared_columns(stream);
 
 	/* Writers may leave out a stream's own ts, but they share one output, so they must agree. */
 	if (target->output >= 0)
@@ -182,13 +171,13 @@ void
 eql_script_write(EqlScript *script, EqlQuery *query, const EqlToken *name,
 				 const EqlResultColumns *columns)
 {
-	const EqlStream *row = eql_make_row(
-		script->compiler, is_private(name) ? name->name : name->text, columns, &query->select);
+	const EqlStream *row =
+		eql_make_row(script->compiler, stream_name(script, name), columns, &query->select);
 	EqlTarget *target = declare_target(script, name, row);
 
 	if (target->output < 0)
 		target->output = eql_add_output(script->compiler,
-										(EqlOutput){.name = name->name,
+										(EqlOutput){.name = row->name,
 													.row = row,
 													.stream = target->stream,
 													.hidden = is_private(name),

@@ -1,16 +1,18 @@
 /*
- * compiler.h
+ * front_end.h
  *	  What the three front ends work in: the names that are known, and the plan so far.
  *
  * A front end parses its text, and adds blocks, queries and outputs to the plan. The plan's streams
  * ("reads") and its reach are worked out afterwards. A name may be passed in any letter case.
  */
-#ifndef EQL_COMPILER_H
-#define EQL_COMPILER_H
+#ifndef EQL_FRONT_END_H
+#define EQL_FRONT_END_H
 
+#include "base/bits.h"
 #include "lang/compile.h"
 #include "lang/parse/syntax.h"
 #include "lang/suggest.h"
+#include "lang/typing.h"
 
 #define EQL_MAX_RULE_BYTES (8 * 1024 * 1024)
 #define EQL_MAX_NAME_BYTES 63 /* of a stream, a variable or a column */
@@ -31,6 +33,9 @@ typedef struct EqlCompiler
 	struct EqlUpkeep *upkeep; /* NULL until an EQL expression needs it */
 } EqlCompiler;
 
+/* Runs the declarations at the head of the text, then the front end of the rule that follows. */
+extern void eql_dispatch(EqlCompiler *compiler);
+
 /*
  * The front ends. Each compiles compiler->text from that byte to the end; the declarations before
  * it are done. Only a find query may be left with no rule in the text (after "event", say).
@@ -47,13 +52,39 @@ extern void eql_check_room(EqlHost *host, int count, int most, int offset, const
 /* Fails if the text is longer than EQL_MAX_RULE_BYTES. */
 extern void eql_check_length(EqlHost *host, EqlText text);
 
-/* Fails if the name is empty or longer than EQL_MAX_NAME_BYTES. */
-extern void eql_check_name(EqlHost *host, const char *name, int offset);
-
 /* A message that was given already is not given again. */
 extern void eql_notice(EqlCompiler *compiler, int offset, const char *message, const char *hint);
 
-/* Streams and variables: names.c */
+/* Columns and rows: columns.c */
+
+/* The position of a column; if there is none, -1 or an error with a hint. */
+extern int eql_find_column(const EqlStream *stream, const char *name);
+extern int eql_require_column(EqlHeap *heap, const EqlStream *stream, const EqlToken *name);
+
+/* The names and types of the first count columns. */
+extern const char *eql_list_columns(EqlHeap *heap, const EqlStream *stream, int count);
+
+/* Lists all columns in the hint of the next error, if they are few. */
+extern void eql_hint_columns(EqlHeap *heap, const EqlStream *stream);
+
+/* The number of columns, not counting a declared stream's ts at the end. */
+extern int eql_declared_columns(const EqlStream *stream);
+
+/* Whether the first count columns have the same names and types. */
+extern bool eql_same_columns(const EqlStream *a, const EqlStream *b, int count);
+
+/* A bit for each source of the query that has the column. */
+extern uint64_t eql_sources_with_column(const EqlQuery *query, const char *name);
+
+/* A source's alias, or else its stream's name. */
+extern const char *eql_source_name(const EqlQuery *query, int source);
+
+/* The one source in a set that is not empty. If there are more, the column is ambiguous. */
+extern int eql_sole_owner(EqlHost *host, const EqlQuery *query, uint64_t owners,
+						  const EqlToken *name);
+
+/* Fails if the name is empty or longer than EQL_MAX_NAME_BYTES. */
+extern void eql_check_name(EqlHost *host, const char *name, int offset);
 
 typedef EQL_VECTOR(EqlColumn) EqlColumns;
 
@@ -61,8 +92,29 @@ typedef EQL_VECTOR(EqlColumn) EqlColumns;
 extern void eql_add_column(EqlHeap *heap, EqlColumns *columns, const char *name, EqlType type,
 						   int offset);
 
-/* This text's streams, then the built-in ones, then the catalog's. NULL, or an error with a hint.
+/* For a selected value without an alias: its field's or function's name, or "column<position>". */
+extern const char *eql_default_name(EqlHeap *heap, const EqlNode *value, int position);
+
+typedef struct EqlResultColumn
+{
+	const char *name;
+	bool aliased; /* the rule chose the name, so a clash is an error and not a _2 */
+	const EqlExpr *value;
+	int offset;
+} EqlResultColumn;
+
+typedef EQL_VECTOR(EqlResultColumn) EqlResultColumns;
+
+/*
+ * The shape of a row, as eql_make_stream() gives it, with the names settled. Appends the values to
+ * the list; a bare NULL becomes text.
  */
+extern EqlStream *eql_make_row(EqlCompiler *compiler, const char *name,
+							   const EqlResultColumns *columns, EqlExprs *values);
+
+/* Streams and variables: names.c */
+
+/* This text's streams, then the built-in ones, then the catalog's. NULL, or an error. */
 extern const EqlStream *eql_find_stream(EqlCompiler *compiler, const char *name);
 extern const EqlStream *eql_require_stream(EqlCompiler *compiler, const EqlToken *name);
 
@@ -89,9 +141,6 @@ eql_is_clock_stream(const EqlStream *stream)
 
 /* Whether the stream exists outside this text, or is declared by it to do so. */
 extern bool eql_is_shared_stream(const EqlCompiler *compiler, const EqlStream *stream);
-
-/* The number of columns, not counting a ts at the end. */
-extern int eql_declared_columns(const EqlStream *stream);
 
 extern void eql_declare_variable(EqlCompiler *compiler, const EqlToken *name, EqlType type,
 								 EqlDatum initial);
@@ -121,33 +170,22 @@ extern EqlQuery *eql_add_query(EqlCompiler *compiler, EqlBlock *block, int offse
 /* Returns the source's number. */
 extern int eql_add_source(EqlHeap *heap, EqlQuery *query, EqlSource source, int offset);
 
-/* Each adds to the query unless it has the like, and returns the expression that reads it. */
+/*
+ * Each adds to the query unless it has the like, and returns the expression that reads it. The
+ * aggregate goes through eql_type_aggregate() first.
+ */
 extern const EqlExpr *eql_add_aggregate(EqlHeap *heap, EqlQuery *query, EqlAggregate aggregate,
-										int offset);
+										const EqlToken *at);
 extern const EqlExpr *eql_add_group_key(EqlHeap *heap, EqlQuery *query, const EqlExpr *key);
+
+/* The value as it is in a group's newest event. */
+extern const EqlExpr *eql_last_in_group(EqlHeap *heap, EqlQuery *query, const EqlExpr *value);
 
 /* The position of the like of an expression in a list; or -1. */
 extern int eql_find_expr(const EqlExprs *list, const EqlExpr *expr);
 
 /* The same, but appends it if there is none. "What" names the items, in the plural. */
 extern int eql_intern_expr(EqlHeap *heap, EqlExprs *list, const EqlExpr *expr, const char *what);
-
-typedef struct EqlResultColumn
-{
-	const char *name;
-	bool aliased; /* the rule chose the name, so a clash is an error and not a _2 */
-	const EqlExpr *value;
-	int offset;
-} EqlResultColumn;
-
-typedef EQL_VECTOR(EqlResultColumn) EqlResultColumns;
-
-/*
- * The shape of a row, as eql_make_stream() gives it, with the names settled. Appends the values to
- * the list; a bare NULL becomes text.
- */
-extern EqlStream *eql_make_row(EqlCompiler *compiler, const char *name,
-							   const EqlResultColumns *columns, EqlExprs *values);
 
 /*
  * Returns the output's number. Folds its name; and with a stream but no "columns", matches the

@@ -1,13 +1,11 @@
 /*
- * input.c
- *	  What follows FROM: a stream with its window, or a chain of steps.
+ * chain.c
+ *	  What follows FROM: a chain of steps, or a lone stream.
  *
  * Parentheses only mark what EVERY repeats, so a chain is flattened as it is read. A lone stream is
  * read as a chain too, and told apart afterwards by having used none of a chain's syntax.
  */
 #include "lang/sequences/script.h"
-#include "lang/suggest.h"
-#include "lang/typing.h"
 
 /* The steps that one EVERY repeats. */
 typedef struct Repeat
@@ -30,18 +28,6 @@ typedef struct Input
 	const EqlNode *filters[EQL_MAX_SOURCES];
 } Input;
 
-static const struct
-{
-	const char *name;
-	EqlWindowKind kind;
-	bool timed;
-} windows[] = {
-	{"sliding_length", EQL_WINDOW_SLIDING, false},
-	{"sliding_time", EQL_WINDOW_SLIDING, true},
-	{"tumbling_length", EQL_WINDOW_BATCH, false},
-	{"tumbling_time", EQL_WINDOW_BATCH, true},
-};
-
 static void parse_items(Input *input);
 
 /* Like eql_accept(), for a token that only a chain has. */
@@ -52,18 +38,6 @@ accept_in_chain(Input *input, const char *what)
 
 	input->is_chain |= token != NULL;
 	return token;
-}
-
-static EqlTime
-parse_positive_duration(EqlParser *parser, const char *what)
-{
-	int offset = eql_peek(parser, 0)->offset;
-	EqlTime duration = eql_parse_duration(parser);
-
-	if (duration == 0)
-		eql_fail(parser->host, EQL_ERROR_INVALID, offset, "the time of %s must be more than 0",
-				 what);
-	return duration;
 }
 
 static const char *
@@ -101,7 +75,7 @@ parse_side(Input *input)
 		eql_fail(parser->host, EQL_ERROR_SYNTAX, eql_peek(parser, 0)->offset,
 				 "FOR can only follow NOT and a stream");
 	if (eql_accept(parser, "for"))
-		side.silence = parse_positive_duration(parser, "NOT ... FOR");
+		side.silence = eql_parse_positive_duration(parser, "NOT ... FOR", 0);
 	return side;
 }
 
@@ -110,7 +84,7 @@ parse_bound(EqlParser *parser)
 {
 	const EqlToken *number = eql_expect_kind(parser, EQL_TOKEN_INTEGER, "a count");
 
-	if (number->number.i < 0 || number->number.i >= EQL_CHAIN_UNBOUNDED)
+	if (number->number.i >= EQL_CHAIN_UNBOUNDED)
 		eql_fail(parser->host, EQL_ERROR_LIMIT, number->offset, "count must be less than %d",
 				 EQL_CHAIN_UNBOUNDED);
 	return (int) number->number.i;
@@ -321,55 +295,8 @@ lower_filters(Input *input)
 	}
 }
 
-static int
-find_window(EqlHost *host, const EqlToken *name)
-{
-	EqlSuggestion suggestion = {.typed = name->text};
-
-	for (int i = 0; i < EQL_LENGTH(windows); i++)
-	{
-		if (strcmp(name->name, windows[i].name) == 0)
-			return i;
-		eql_suggest(&suggestion, windows[i].name);
-	}
-	eql_hint(host,
-			 "The windows are SLIDING_LENGTH, SLIDING_TIME, TUMBLING_LENGTH and TUMBLING_TIME.");
-	eql_fail_unknown(host, &suggestion, EQL_ERROR_UNDEFINED, name->offset, "window");
-}
-
-static int64_t
-parse_window_length(EqlParser *parser)
-{
-	const EqlToken *number = eql_expect_kind(parser, EQL_TOKEN_INTEGER, "a number of events");
-
-	if (number->number.i < 1 || number->number.i > INT32_MAX)
-		eql_fail(parser->host, EQL_ERROR_INVALID, number->offset,
-				 "the length of a window must be from 1 to %d", INT32_MAX);
-	return number->number.i;
-}
-
-static EqlWindow
-parse_window(EqlParser *parser)
-{
-	int which = find_window(parser->host, eql_expect_name(parser, "a window"));
-	EqlWindow window = {.kind = windows[which].kind};
-
-	eql_expect(parser, "(");
-	if (!windows[which].timed)
-		window.length = parse_window_length(parser);
-	else if (window.kind == EQL_WINDOW_SLIDING)
-		window.duration = parse_positive_duration(parser, "a window");
-	else
-	{
-		window.schedule.period = parse_positive_duration(parser, "a window");
-		window.from_first_event = true;
-	}
-	eql_expect(parser, ")");
-	return window;
-}
-
 void
-eql_script_parse_input(EqlScript *script, EqlQuery *query)
+eql_script_parse_chain(EqlScript *script, EqlQuery *query)
 {
 	Input input = {.script = script,
 				   .parser = &script->parser,
@@ -382,20 +309,4 @@ eql_script_parse_input(EqlScript *script, EqlQuery *query)
 	if (input.is_chain)
 		lower_chain(&input, offset);
 	lower_filters(&input);
-
-	if (strcmp(eql_peek(input.parser, 0)->name, "window") == 0 && !eql_at(input.parser, "window"))
-	{
-		eql_hint(script->host, "Write #window.length(5) as WINDOW SLIDING_LENGTH(5).");
-		eql_fail_syntax(input.parser, "WINDOW");
-	}
-
-	const EqlToken *window = eql_accept(input.parser, "window");
-
-	if (window && input.is_chain)
-	{
-		eql_hint(script->host, "Insert the matches into a stream, and put the window on that.");
-		eql_fail(script->host, EQL_ERROR_INVALID, window->offset, "a chain cannot have a window");
-	}
-	if (window)
-		query->window = parse_window(input.parser);
 }
