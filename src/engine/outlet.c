@@ -18,18 +18,45 @@ typedef struct EqlOutlet
 	EQL_VECTOR(Reader) readers;
 } EqlOutlet;
 
+static bool
+is_output_to(const EqlPlan *plan, int output, int32_t stream)
+{
+	const EqlStream *written = plan->outputs.items[output].stream;
+
+	return written && written->id == stream;
+}
+
+/* Does not follow calls. */
+static bool
+emits_to(const EqlPlan *plan, const EqlExpr *expr, int32_t stream)
+{
+	if (expr->op == EQL_OP_EMIT && is_output_to(plan, expr->index, stream))
+		return true;
+	for (int i = 0; (expr->reads & EQL_READS_PROCEDURE) && i < expr->nargs; i++)
+		if (emits_to(plan, expr->args[i], stream))
+			return true;
+	return false;
+}
+
+/* An action is taken to call every procedure. */
+static bool
+query_writes(const EqlPlan *plan, const EqlQuery *query, int32_t stream)
+{
+	if (query->action == NULL)
+		return is_output_to(plan, query->output, stream);
+	EQL_EACH(procedure, plan->procedures)
+		if (emits_to(plan, procedure->body, stream))
+			return true;
+	return emits_to(plan, query->action, stream);
+}
+
 bool
 eql_plan_writes(const EqlPlan *plan, int32_t stream, const EqlBlock *except)
 {
 	EQL_EACH(block, plan->blocks)
 		EQL_EACH(query, (*block)->queries)
-		{
-			const EqlStream *written =
-				(*query)->action ? NULL : plan->outputs.items[(*query)->output].stream;
-
-			if (*block != except && written && written->id == stream)
+			if (*block != except && query_writes(plan, *query, stream))
 				return true;
-		}
 	return false;
 }
 

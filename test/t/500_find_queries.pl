@@ -121,6 +121,18 @@ is( rows_after(
 	'"params" starts a query at once, each output has a table, and a declared one feeds other rules');
 
 $node->sql(
+	q{SELECT eql_alarm('rise', $$
+	  query Rise { inputs { ATMWithdrawal() key accountId retain 2 }
+	    find ATMWithdrawal as a -> ATMWithdrawal as b { report(b.amount - a.amount); }
+	    action report(float rise) { send Rise(accountId, rise) to ""; } }
+	  $$, key => 'accountid', raise => 'rise > 5')});
+is( rows_after(
+		q{atmwithdrawal VALUES ('e', 0, 1), ('f', 0, 9), ('e', 0, 9), ('f', 0, 9)},
+		'key FROM eql.alarms'),
+	'e',
+	'what a query sends can raise an alarm');
+
+$node->sql(
 	q{SELECT eql_register('explodes', $$
 	  query Explodes { inputs { ATMWithdrawal(accountId = "x") retain 2000 }
 	    find ATMWithdrawal as a -> ATMWithdrawal as b -> ATMWithdrawal as c -> ATMWithdrawal as d
