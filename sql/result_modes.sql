@@ -81,3 +81,12 @@ SELECT eql_register('silent', 'SELECT value FROM Point', mode => 'none');
 INSERT INTO eql.point (value) VALUES (1);
 SELECT eql_sync();
 SELECT rows_out, to_regclass('silent') IS NULL AS no_table FROM eql.rules WHERE name = 'silent';
+
+-- A find query has a latest row for each key, even when it needs no window.
+SELECT eql_register('last_sale', $$
+  event Sale { string shop; float amount; }
+  query LastSale { inputs { Sale() key shop retain 1; } find Sale as s { send Out(shop, s.amount) to ""; } }
+$$, mode => 'latest');
+INSERT INTO sale (shop, amount) VALUES ('north', 1), ('south', 2), ('north', 3);
+SELECT eql_sync();
+SELECT shop, amount FROM last_sale ORDER BY shop;

@@ -30,6 +30,7 @@ struct EqlRunner
 	void (*matched)(void *context); /* see eql_match() */
 	void *matched_context;
 	struct EqlSelect *select;
+	EqlTuple action_key;    /* for "latest": what the rows that an action emits are about */
 	size_t standing_offset; /* see eql_track_standing_rows(); or 0 */
 
 	EqlFrame frame;

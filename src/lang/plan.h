@@ -36,7 +36,7 @@ typedef struct EqlWindow
 	EqlTime duration;
 	EqlSchedule schedule;
 	bool from_first_event; /* the schedule's offset is the time of the window's first event */
-	EqlExprs keys;         /* one window for each value of these */
+	EqlExprs keys;         /* one window for each value of these, and one latest row */
 } EqlWindow;
 
 /* A place that expressions read an event or a table's row from. */

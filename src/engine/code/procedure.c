@@ -92,7 +92,12 @@ eql_build_procedures(EqlRunner *runner)
 EQL_FUNCTION(run_emit)
 {
 	const EqlValue *values = eql_run_operands(code, frame, code->nargs);
-	EqlEmission emission = {.output = code->index, .values = values};
+	const EqlTuple *key = &eql_runner_of(frame)->action_key;
+	EqlEmission emission = {.output = code->index,
+							.values = values,
+							.nkeys = key->count,
+							.key_types = key->types,
+							.key = eql_tuple_run(key, frame)};
 	int ncolumns = frame->rule->plan->outputs.items[code->index].row->ncolumns;
 
 	if (code->nargs > ncolumns && !eql_is_null(values[ncolumns]))

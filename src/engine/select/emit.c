@@ -291,7 +291,10 @@ eql_emitter_build(EqlEmitter *emitter, EqlRunner *runner, const EqlExprs *identi
 	emitter->having = eql_code(runner, query->having);
 	emitter->action = eql_code(runner, query->action);
 	if (query->action)
+	{
+		runner->action_key = eql_tuple(runner, identity, EQL_TUPLE_GROUPING);
 		return;
+	}
 	build_row(emitter, latest || throttle || query->order_by.count ? identity : &none);
 	emitter->is_list = latest && (emitter->is_list || is_top || throttle == EQL_THROTTLE_ALL);
 	emitter->retracts = latest && of_groups && !emitter->is_list && !throttle;

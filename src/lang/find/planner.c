@@ -267,4 +267,9 @@ eql_qry_plan(EqlQry *qry)
 	EQL_EACH(input, qry->inputs)
 		if (!qry->stateless && (*input)->keys.count > 0 && is_read(qry, *input))
 			add_partitioning(qry, *input);
+
+	/* It needs no partitions, but each key still has a latest row of its own. */
+	if (qry->stateless)
+		EQL_EACH(key, qry->input_of[0]->keys)
+			EQL_PUSH(qry->heap, qry->query->window.keys, eql_qry_column_of(qry, 0, key->column));
 }
