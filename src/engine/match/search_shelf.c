@@ -77,8 +77,11 @@ keep(const EqlShelf *shelf, EqlShelfState *state, const EqlValue *event, EqlArri
 {
 	EqlHeap *heap = shelf->runner->heap;
 
-	if (state->rows.count == state->rows.capacity && shelf->length != 0)
-		eql_ring_grow(heap, &state->rows, shelf->width, shelf->length);
+	/* Rows are wide and most windows short, so the ring no more than doubles. */
+	if (state->rows.count == state->rows.capacity)
+		eql_ring_grow(heap, &state->rows, shelf->width,
+					  EQL_MIN(shelf->length ? shelf->length : INT64_MAX,
+							  2 * (int64_t) EQL_MAX(state->rows.capacity, 1)));
 
 	EqlShelved *row = (EqlShelved *) eql_ring_push(heap, &state->rows, shelf->width);
 
