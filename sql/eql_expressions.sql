@@ -60,6 +60,11 @@ SELECT e, value_of(e, '{"values": {"t": 80, "T": 9, "u": 80.0, "mode": "AUTO", "
 	$$json_object('t', values.t, 'half', values.t / 2, 'who', asset_id)$$
 ]) e;
 
+-- A JSON number is one key however it is spelt
+SELECT * FROM run($$ SELECT values.t, count(*), count(DISTINCT values.t) AS kinds
+	FROM AssetData GROUP BY values.t $$, '1 AssetData {"values": {"t": 80}}
+	2 AssetData {"values": {"t": 80.0}}');
+
 -- Result names
 SELECT * FROM run($$ SELECT value, Value, value + 1, abs(value), 2 AS Abs, tag_id id, 3 AS "A b"
 	FROM Point $$, '1 Point {"value": -1}');

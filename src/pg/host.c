@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "pgtime.h"
 #include "utils/datetime.h"
+#include "utils/fmgrprotos.h"
 #include "utils/formatting.h"
 #include "utils/memutils.h"
 
@@ -235,6 +236,10 @@ read_json(EqlHost *host, EqlText json, const EqlText *key, EqlType as)
 	JsonbValue *value = find_json(json, key);
 	EqlDatum datum = eql_scalar_datum(EQL_NULL);
 
+	/* The core compares JSON by its bytes, and 80.0 must group with 80. */
+	if (value != NULL && as == EQL_TYPE_JSON && value->type == jbvNumeric)
+		value->val.numeric = DatumGetNumeric(
+			DirectFunctionCall1(numeric_trim_scale, NumericGetDatum(value->val.numeric)));
 	if (value != NULL && as == EQL_TYPE_FLOAT)
 		datum.value = eql_json_to_float(value);
 	else if (value != NULL && (as == EQL_TYPE_JSON || as == eql_json_type(value)))
