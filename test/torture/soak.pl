@@ -46,6 +46,7 @@ for my $i (0 .. $events / $batch - 1)
 	push @samples, measure();
 }
 $report->quit;
+note join ' ', map { sprintf '%d/%d', @$_ } @samples;
 
 for my $figure ([ 0, "the worker's memory" ], [ 1, "the extension's tables" ])
 {

@@ -302,6 +302,7 @@ typedef struct Saving
 {
 	int shelf;
 	EqlRecord record;
+	int64 size;
 } Saving;
 
 static void
@@ -313,17 +314,18 @@ put_piece(void *context, EqlText bytes)
 	saving->record.data = PointerGetDatum(data);
 	eql_shelf_put(saving->shelf, &saving->record);
 	saving->record.key[2]++;
+	saving->size += (int64) bytes.length;
 	pfree(data);
 }
 
-int64
+EqlState
 eql_store_save(EqlDatabase *database, EqlRule *rule)
 {
 	Saving saving = {EQL_STORE_SHELF(EQL_SHARED_GET(database, store)),
 					 {{PIECES, eql_clock_tick(database), 0}, FORMAT}};
 
 	eql_rule_save(rule, put_piece, &saving);
-	return saving.record.key[1];
+	return (EqlState){saving.record.key[1], saving.size, (int64) eql_rule_stats(rule).bytes};
 }
 
 /* The pieces of one state, which are all on one shelf or all on the other. */
@@ -335,14 +337,14 @@ typedef struct Pieces
 } Pieces;
 
 static Pieces
-open_pieces(Store *store, int64 state)
+open_pieces(Store *store, EqlState state)
 {
 	Pieces pieces = {
 		.memory = AllocSetContextCreate(CurrentMemoryContext, "eql piece", ALLOCSET_SMALL_SIZES)};
 
 	for (int i = 0; i < 2; i++)
 		pieces.scans[i] = eql_shelf_scan(&store->shelves[i], store->snapshot, 2,
-										 (int64[]){PIECES, state}, 0, PG_INT64_MAX);
+										 (int64[]){PIECES, state.number}, 0, PG_INT64_MAX);
 	return pieces;
 }
 
@@ -374,7 +376,7 @@ next_piece(void *context)
 }
 
 bool
-eql_store_load(int64 state, EqlRule *rule)
+eql_store_load(EqlState state, EqlRule *rule)
 {
 	Store store = open_store();
 	Pieces pieces = open_pieces(&store, state);
@@ -387,7 +389,7 @@ eql_store_load(int64 state, EqlRule *rule)
 
 /* Copies what the old shelf has of a state. */
 static void
-move_pieces(Store *store, int old, int64 state)
+move_pieces(Store *store, int old, EqlState state)
 {
 	Pieces pieces = open_pieces(store, state);
 	EqlRecord record;
@@ -440,9 +442,9 @@ move_current(Store *store, int old, EqlTime since)
 
 		if (counts && latest->shelf == old)
 			eql_shelf_put(EQL_STORE_SHELF(!old), &latest->record);
-		if (head->state != 0)
+		if (head->state.number != 0)
 			move_pieces(store, old, head->state);
-		size += (int64) latest->bytes.length + head->bytes;
+		size += (int64) latest->bytes.length + head->state.size;
 	}
 	foreach(cell, progress)
 		if (((Latest *) lfirst(cell))->shelf == old)
@@ -457,7 +459,7 @@ eql_store_compact(EqlDatabase *database, EqlTime since)
 	int old = !EQL_SHARED_GET(database, store);
 	int64 size = eql_shelf_size(EQL_STORE_SHELF(0)) + eql_shelf_size(EQL_STORE_SHELF(1));
 
-	if (size < 4 * current_size + SLACK_BYTES || !eql_shelf_try_seize(EQL_STORE_SHELF(old)))
+	if (size < 3 * current_size + SLACK_BYTES || !eql_shelf_try_seize(EQL_STORE_SHELF(old)))
 		return;
 
 	Store store = open_store();

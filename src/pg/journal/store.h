@@ -26,6 +26,13 @@ typedef enum EqlFailure
 	EQL_FAILURE_DAMAGED = 5, /* its saved state */
 } EqlFailure;
 
+typedef struct EqlState
+{
+	int64 number; /* of its pieces; 0 if the version has yet to begin */
+	int64 size;   /* of those */
+	int64 memory; /* that it took */
+} EqlState;
+
 /* Stored as it is, and followed by a note: the cause of its failure, or the streams' counters. */
 typedef struct EqlHead
 {
@@ -36,10 +43,9 @@ typedef struct EqlHead
 	EqlPosition born;     /* the rule, in any version, has seen nothing from before this */
 	EqlPosition origin;   /* the control record that this version began from */
 	EqlPosition position; /* of the state */
-	int64 state;          /* the number of its pieces; 0 if the version has yet to begin */
+	EqlState state;
 	int64 events_in;
 	int64 rows_out;
-	int64 bytes;
 	EqlTime failed_at; /* it had been told of all control records before this when it failed */
 	bool paused;
 	bool ended;
@@ -96,9 +102,9 @@ extern void eql_store_put_head(EqlDatabase *database, const EqlHead *head, EqlTe
 extern void eql_store_put_progress(EqlDatabase *database, int32 seat, EqlPosition delivered,
 								   const EqlOutlier *outliers, int noutliers);
 
-/* Returns the state's number. Loading fails as eql_rule_load() does. */
-extern int64 eql_store_save(EqlDatabase *database, EqlRule *rule);
-extern bool eql_store_load(int64 state, EqlRule *rule);
+/* Loading fails as eql_rule_load() does. */
+extern EqlState eql_store_save(EqlDatabase *database, EqlRule *rule);
+extern bool eql_store_load(EqlState state, EqlRule *rule);
 
 /* If most of the store is outdated, and nobody is in the way, empties one of its tables. */
 extern void eql_store_compact(EqlDatabase *database, EqlTime since);

@@ -20,7 +20,8 @@ describe(EqlRunner *runner)
 		.frontier = runner == eql_worker.facts ? runner->position : runner->delivered,
 		.events_in = runner->events_in,
 		.rows_out = runner->rows_out,
-		.bytes = loaded ? (int64) eql_rule_stats(runner->program.rule).bytes : runner->head.bytes,
+		.bytes =
+			loaded ? (int64) eql_rule_stats(runner->program.rule).bytes : runner->head.state.memory,
 		.ended = runner->head.ended,
 		.excused = runner->excused,
 	};

@@ -76,10 +76,10 @@ eql_facts_load(List *heads)
 	facts->program.rule = create_rule(facts);
 	if (saved)
 		load_counters(saved->note);
-	if (saved && saved->head.state != 0 && eql_store_load(saved->head.state, facts->program.rule))
+	if (saved && saved->head.state.number != 0 &&
+		eql_store_load(saved->head.state, facts->program.rule))
 	{
 		facts->head.state = saved->head.state;
-		facts->head.bytes = saved->head.bytes;
 		eql_runner_touch(facts);
 		return;
 	}

@@ -166,7 +166,7 @@ begin_again(EqlRunner *runner, const EqlNews *origin)
 static void
 skip_backlog(EqlRunner *runner, const EqlNews *skip)
 {
-	if (can_be_repaired(runner) && runner->head.state != 0 &&
+	if (can_be_repaired(runner) && runner->head.state.number != 0 &&
 		skip->control.version == runner->head.version)
 	{
 		runner->skip_to = skip->at;

@@ -291,7 +291,7 @@ eql_runner_load(EqlRunner *runner)
 	runner->excused = false;
 	runner->unsaved = 0;
 	runner->due = 0;
-	if (runner->head.state == 0)
+	if (runner->head.state.number == 0)
 		eql_runner_begin(runner, read_origin(runner), NULL);
 	else if (eql_runner_build(runner) && is_repaired(runner))
 		load_state(runner);
@@ -314,13 +314,12 @@ forget_versions(const EqlRunner *runner, int32 before)
 }
 
 static void
-change_head(EqlRunner *runner, EqlPosition position, int64 state, int64 bytes)
+change_head(EqlRunner *runner, EqlPosition position, EqlState state)
 {
 	EqlHead *head = &runner->head;
 
 	head->position = position;
 	head->state = state;
-	head->bytes = bytes;
 	head->events_in = runner->events_in;
 	head->rows_out = runner->rows_out;
 	head->paused = runner->paused;
@@ -335,7 +334,7 @@ eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin)
 	forget_versions(runner, version);
 	runner->head.version = version;
 	runner->head.origin = origin;
-	change_head(runner, runner->delivered, 0, 0);
+	change_head(runner, runner->delivered, (EqlState){0});
 }
 
 void
@@ -347,7 +346,7 @@ eql_runner_end(EqlRunner *runner, EqlPosition at)
 		pfree(runner->error);
 	runner->error = NULL;
 	runner->head.ended = true;
-	change_head(runner, at, 0, 0);
+	change_head(runner, at, (EqlState){0});
 }
 
 int64
@@ -361,8 +360,8 @@ eql_runner_save(EqlRunner *runner)
 {
 	eql_worker.current = runner;
 	runner->events_in = eql_runner_events(runner);
-	change_head(runner, runner->position, eql_store_save(eql_worker.database, runner->program.rule),
-				(int64) eql_rule_stats(runner->program.rule).bytes);
+	change_head(runner, runner->position,
+				eql_store_save(eql_worker.database, runner->program.rule));
 	eql_worker.current = NULL;
 	if (runner->must_reload)
 		eql_runner_unload(runner);

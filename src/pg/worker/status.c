@@ -106,7 +106,7 @@ saved_rules(List *heads, int worker)
 			list =
 				append_copy(list,
 							&(EqlRuleStatus){head->lineage, error, head->events_in, head->rows_out,
-											 head->bytes, lag_at(&lag, saved->delivered)},
+											 head->state.memory, lag_at(&lag, saved->delivered)},
 							sizeof(EqlRuleStatus));
 	}
 	return list;
