@@ -82,28 +82,38 @@ eql_outlets_build(EqlRule *rule)
 }
 
 /* A standing row is known by its output and by its key, as a symbol. */
-static const EqlMapShape standing_shape = {2, sizeof(EqlValue)};
+static const EqlMapShape standing_shape = {2, sizeof(EqlLink)};
+
+typedef struct Standing
+{
+	EqlMap map;
+	EqlList list; /* oldest first */
+} Standing;
 
 static void
 note_standing(EqlRunner *runner, const EqlRow *row)
 {
-	EqlMap *standing = eql_state(runner, runner->standing_offset);
+	Standing *standing = eql_state(runner, runner->standing_offset);
 	EqlValue key[] = {eql_int(row->output), eql_rule_intern(runner->rule, row->key)};
-	void *entry = eql_map_find(standing, standing_shape, key);
+	void *entry = eql_map_find(&standing->map, standing_shape, key);
 
 	if (row->values && entry == NULL)
-		eql_map_add(runner->heap, standing, standing_shape, key);
+		eql_list_append(&standing->list,
+						eql_map_add(runner->heap, &standing->map, standing_shape, key));
 	else if (row->values == NULL && entry)
-		eql_map_remove(runner->heap, standing, standing_shape, entry);
+	{
+		eql_list_remove(&standing->list, entry);
+		eql_map_remove(runner->heap, &standing->map, standing_shape, entry);
+	}
 }
 
 static void
-take_back_standing(void *context, void *standing)
+take_back_standing(void *context, void *state)
 {
 	EqlRule *rule = context;
-	size_t cursor = 0;
+	Standing *standing = state;
 
-	for (void *entry; !rule->muted && (entry = eql_map_next(standing, standing_shape, &cursor));)
+	for (EqlLink *entry = standing->list.first; entry && !rule->muted; entry = entry->next)
 	{
 		const EqlValue *key = eql_map_key(standing_shape, entry);
 
@@ -112,7 +122,8 @@ take_back_standing(void *context, void *standing)
 											  .at = rule->now,
 											  .key = eql_symbol_text(rule->symbols, key[1])});
 	}
-	eql_map_clear(rule->heap, standing, standing_shape);
+	eql_map_clear(rule->heap, &standing->map, standing_shape);
+	standing->list = (EqlList){0};
 }
 
 static void
@@ -126,14 +137,15 @@ check_standing(void *context, void *entry, EqlArchive *archive)
 }
 
 static void
-transfer_standing(void *context, void *standing, EqlArchive *archive)
+transfer_standing(void *context, void *state, EqlArchive *archive)
 {
 	static const EqlType types[] = {EQL_TYPE_INT, EQL_TYPE_TEXT};
 	EqlRule *rule = context;
+	Standing *standing = state;
 
 	eql_transfer_keyed(archive,
 					   &(EqlKeyed){rule->heap, standing_shape, types, check_standing, rule},
-					   standing, NULL);
+					   &standing->map, &standing->list);
 }
 
 void
@@ -143,7 +155,7 @@ eql_track_standing_rows(EqlRunner *runner)
 										   .transfer = transfer_standing};
 
 	if (runner->rule->options.latest && runner->block->plan->explicit_keys)
-		runner->standing_offset = eql_add_part(runner, &methods, runner->rule, sizeof(EqlMap));
+		runner->standing_offset = eql_add_part(runner, &methods, runner->rule, sizeof(Standing));
 }
 
 static void
