@@ -21,7 +21,8 @@ typedef struct Round
 	EqlEngine *engine;
 	EQL_VECTOR(EqlRule *) rules;
 	int64_t rows;
-	size_t bytes; /* of state after the last event, strings included */
+	size_t bytes;        /* of state after the last event */
+	size_t shared_bytes; /* the part of them that is strings and the routing index */
 	double seconds;
 } Round;
 
@@ -109,7 +110,7 @@ timed_run(const Workload *workload, Round *round)
 						stored->arrivals);
 		eql_engine_advance(round->engine, stored->arrivals[chunk.rows - 1]);
 	}
-	round->bytes = eql_engine_shared_bytes(round->engine);
+	round->bytes = round->shared_bytes = eql_engine_shared_bytes(round->engine);
 	EQL_EACH(rule, round->rules)
 	{
 		round->bytes += eql_rule_stats(*rule).bytes;
@@ -152,8 +153,9 @@ main(int argc, char **argv)
 		if (round.seconds < best.seconds)
 			best = round;
 	}
-	printf("{\"events\": %" PRId64 ", \"rows\": %" PRId64 ", \"seconds\": %.6f, \"bytes\": %zu}\n",
-		   workload.events, best.rows, best.seconds, best.bytes);
+	printf("{\"events\": %" PRId64 ", \"rows\": %" PRId64 ", \"seconds\": %.6f, \"bytes\": %zu,"
+		   " \"shared_bytes\": %zu}\n",
+		   workload.events, best.rows, best.seconds, best.bytes, best.shared_bytes);
 	eql_heap_destroy(workload.heap);
 	return 0;
 }

@@ -66,13 +66,23 @@ def drain_rate(server: Server) -> float:
     return POINTS / timed(server.sync)
 
 
-def register_workload(server: Server, name: str, options: str = "") -> None:
+def in_batches(server: Server, count: int, action: Callable[[int], object]) -> None:
     """A few hundred to a transaction, which has room for only so many locks."""
-    rules = list(enumerate(WORKLOADS[name].rules(WORKLOADS[name].eql)))
-    for first in range(0, len(rules), 250):
+    for first in range(0, count, 250):
         with server.connection.transaction():
-            for n, rule in rules[first:first + 250]:
-                server.register(f"{name}_{n}", rule, options)
+            for n in range(first, min(first + 250, count)):
+                action(n)
+
+
+def register_workload(server: Server, name: str, options: str = "") -> None:
+    rules = list(WORKLOADS[name].rules(WORKLOADS[name].eql))
+    in_batches(server, len(rules), lambda n: server.register(f"{name}_{n}", rules[n], options))
+
+
+def unregister_all(server: Server) -> None:
+    names = server.run("SELECT array_agg(name) FROM eql.rules")
+    in_batches(server, len(names), lambda n: server.run("SELECT eql_unregister(%s, drop_results => true)", names[n]))
+    server.sync()
 
 
 def against_bare_copy(server: Server, measure: str, table: str = "eql.point") -> Sample:
@@ -162,12 +172,20 @@ def latency(server: Server) -> Iterator[Sample]:
 
 
 def many_rules(server: Server) -> Iterator[Sample]:
+    def register(options: str) -> float:
+        return timed(lambda: register_workload(server, "rules10000", options)) + timed(server.sync)
+
+    def make_tables() -> None:
+        in_batches(server, 10_000, lambda n: server.run(f"CREATE TABLE twin_{n} (LIKE rules10000_0 INCLUDING ALL)"))
+
     register_workload(server, "rules1000")
     thousand = drain_rate(server)
-    server.run("SELECT count(eql_unregister(name)) FROM eql.rules")
-    seconds = timed(lambda: register_workload(server, "rules10000")) + timed(server.sync)
-    yield Sample("registering 10,000 rules", "s", seconds)
+    unregister_all(server)
+    yield Sample("registering 10,000 rules with no tables", "s", register("mode => 'none'"))
+    unregister_all(server)
+    seconds = register("")
     yield Sample("the workers on 10,000 rules", "events/s", drain_rate(server), "1,000 rules", thousand)
+    yield Sample("registering 10,000 rules", "s", seconds, "making as many such tables", timed(make_tables))
 
 
 def recovery(server: Server) -> Iterator[Sample]:
@@ -192,7 +210,7 @@ def workers(server: Server) -> Iterator[Sample]:
         for name in ("sliding", "median", "absence", "batch", "followed", "join"):
             register_workload(server, name, EVENT_CLOCK)
         found = drain_rate(server)
-        server.run("SELECT count(eql_unregister(name, drop_results => true)) FROM eql.rules")
+        unregister_all(server)
         return found
 
     yield Sample("a backlog for six rules, two workers", "events/s", rate(2), "one worker", rate(1))
@@ -248,7 +266,7 @@ def against_plain_rule(server: Server, measure: str, plain: str, register: Calla
 
     server.register("plain", plain)
     theirs = cost()
-    server.run("SELECT eql_unregister('plain')")
+    unregister_all(server)
     register()
     return Sample(measure, "ns an event", cost(), "the plain rule", theirs)
 

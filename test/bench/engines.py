@@ -24,6 +24,7 @@ class Run:
     rows: int
     seconds: float
     bytes: int
+    shared_bytes: int = 0
 
     @property
     def rate(self) -> float:
@@ -98,14 +99,16 @@ class Engines:
                 bars.append(Bar(workload.name, workload.peer.title(), ours.rate / theirs.rate))
                 table.add(workload.name, f"{ours.rows:,}", ours.rate, theirs.rate, times(bars[-1].ratio))
                 if workload.held:
-                    held.append((workload.name, ours.bytes / workload.held, theirs.bytes / workload.held))
+                    held.append((workload, ours, theirs))
             if table.rows:
                 table.add("geometric mean", "", "", "", times(geometric_mean(bar.ratio for bar in bars[first:])))
             tables.append(table)
 
-        memory = Table("Engine only: bytes for each event held", ["workload", "eql", "Esper", "ratio"])
-        for name, our_bytes, their_bytes in held:
-            memory.add(name, our_bytes, their_bytes, times(our_bytes / their_bytes))
+        memory = Table("Engine only: bytes for each event held",
+                       ["workload", "eql", "of which strings", "Esper, without strings", "ratio"])
+        for workload, ours, theirs in held:
+            sizes = (size / workload.held for size in (ours.bytes, ours.shared_bytes, theirs.bytes))
+            memory.add(workload.name, *sizes, times(ours.bytes / theirs.bytes))
         if bars:
             (BUILD / "performance.svg").write_text(chart(bars))
         return [*tables, memory, self.scaling([each for each in workloads if each.like])]

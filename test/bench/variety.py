@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from end_to_end import EVENT_CLOCK
+from end_to_end import EVENT_CLOCK, unregister_all
 from report import Table
 from server import Server, new_server, timed
 
@@ -62,7 +62,7 @@ def through_worker(server: Server, rule: Rule) -> list[float]:
                  LOOP {insert} VALUES (e.{columns.replace(", ", ", e.")}); COMMIT; END LOOP; END $$"""
     costs = [worker_cost(server, f"{insert} {rule.events(0, EVENTS)}", EVENTS),
              worker_cost(server, singly, SINGLE_EVENTS)]
-    server.run("SELECT eql_unregister('tried', drop_results => true)")
+    unregister_all(server)
     return costs
 
 
