@@ -4,8 +4,14 @@
  */
 #include "base/map.h"
 
-#define FIRST_BITS 2
-#define MOST_BITS 31
+#define MOST_BITS 29
+
+/* A map of this many keys is direct if that takes up to 2^DIRECT_SLACK times the slots. */
+#define LEAST_DIRECT 8
+#define DIRECT_SLACK 2
+
+/* Slots for each key at which the table shrinks. Well above what a new table has. */
+#define SPARSEST 64
 
 static size_t
 slot_count(const EqlMap *map)
@@ -60,6 +66,12 @@ eql_map_find_wide(const EqlMap *map, EqlMapShape shape, const EqlValue *key)
 static void
 place(EqlMap *map, EqlMapSlot slot)
 {
+	if (map->is_direct)
+	{
+		map->by_key[slot.tag] = slot.entry;
+		return;
+	}
+
 	uint32_t at = eql_map_home(map, slot.tag);
 
 	while (map->slots[at].entry)
@@ -67,27 +79,56 @@ place(EqlMap *map, EqlMapSlot slot)
 	map->slots[at] = slot;
 }
 
-static void
-resize(EqlHeap *heap, EqlMap *map, uint32_t bits)
+static EqlMapSlot
+slot_at(const EqlMap *map, size_t at)
 {
+	return map->is_direct ? (EqlMapSlot){at, map->by_key[at]} : map->slots[at];
+}
+
+static size_t
+table_size(const EqlMap *map)
+{
+	return slot_count(map) * (map->is_direct ? sizeof(void *) : sizeof(EqlMapSlot));
+}
+
+static int
+bits_for(uint64_t number)
+{
+	return 64 - __builtin_clzll(number | 1);
+}
+
+/* Chooses the table anew, with room for one more entry, which has this tag. */
+static void
+rebuild(EqlHeap *heap, EqlMap *map, EqlMapShape shape, uint64_t tag)
+{
+	EqlMap old = *map;
+	int bits = bits_for(map->count) + 1;
+
 	if (bits > MOST_BITS)
 		eql_fail(heap->host, EQL_ERROR_LIMIT, -1, "cannot hold more than %u keys", map->count);
-
-	EqlMap old = *map;
-
-	map->slots = EQL_NEW_ARRAY(heap, EqlMapSlot, (size_t) 1 << bits);
-	map->bits = bits;
 	for (size_t i = 0; i < slot_count(&old); i++)
-		if (old.slots[i].entry)
-			place(map, old.slots[i]);
-	eql_free(heap, old.slots, slot_count(&old) * sizeof(EqlMapSlot));
+		tag |= slot_at(&old, i).entry ? slot_at(&old, i).tag : 0;
+
+	bool is_direct =
+		shape.nkeys == 1 && map->count >= LEAST_DIRECT && bits_for(tag) <= bits + DIRECT_SLACK;
+
+	bits = is_direct ? bits_for(tag) : bits;
+	map->slots = eql_alloc0(heap, (is_direct ? sizeof(void *) : sizeof(EqlMapSlot)) << bits);
+	map->bits = (uint16_t) bits;
+	map->is_direct = is_direct;
+	for (size_t i = 0; i < slot_count(&old); i++)
+		if (slot_at(&old, i).entry)
+			place(map, slot_at(&old, i));
+	eql_free(heap, old.slots, table_size(&old));
 }
 
 void *
 eql_map_add(EqlHeap *heap, EqlMap *map, EqlMapShape shape, const EqlValue *key)
 {
-	if (shape.nkeys > 0 && map->count >= slot_count(map) / 2)
-		resize(heap, map, map->slots ? map->bits + 1 : FIRST_BITS);
+	uint64_t tag = shape.nkeys ? tag_of(shape, key) : 0;
+
+	if (shape.nkeys > 0 && (map->is_direct ? tag >> map->bits : map->count >= slot_count(map) / 2))
+		rebuild(heap, map, shape, tag);
 
 	EqlValue *stored = eql_alloc(heap, key_size(shape) + shape.entry_size);
 	void *entry = memset(stored + shape.nkeys, 0, shape.entry_size);
@@ -97,7 +138,7 @@ eql_map_add(EqlHeap *heap, EqlMap *map, EqlMapShape shape, const EqlValue *key)
 	if (shape.nkeys == 0)
 		map->only = entry;
 	else
-		place(map, (EqlMapSlot){tag_of(shape, key), entry});
+		place(map, (EqlMapSlot){tag, entry});
 	map->count++;
 	return entry;
 }
@@ -108,19 +149,19 @@ free_entry(EqlHeap *heap, EqlMapShape shape, void *entry)
 	eql_free(heap, eql_map_key(shape, entry), key_size(shape) + shape.entry_size);
 }
 
-void
-eql_map_remove(EqlHeap *heap, EqlMap *map, EqlMapShape shape, void *entry)
+static void
+unplace(EqlMap *map, EqlMapSlot slot)
 {
-	if (map->count == 1)
+	if (map->is_direct)
 	{
-		eql_map_clear(heap, map, shape);
+		map->by_key[slot.tag] = NULL;
 		return;
 	}
 
 	uint32_t mask = (UINT32_C(1) << map->bits) - 1;
-	uint32_t hole = eql_map_home(map, tag_of(shape, eql_map_key(shape, entry)));
+	uint32_t hole = eql_map_home(map, slot.tag);
 
-	while (map->slots[hole].entry != entry)
+	while (map->slots[hole].entry != slot.entry)
 		hole = after(map, hole);
 	for (uint32_t at = after(map, hole); map->slots[at].entry; at = after(map, at))
 	{
@@ -133,10 +174,21 @@ eql_map_remove(EqlHeap *heap, EqlMap *map, EqlMapShape shape, void *entry)
 		}
 	}
 	map->slots[hole] = (EqlMapSlot){0};
+}
+
+void
+eql_map_remove(EqlHeap *heap, EqlMap *map, EqlMapShape shape, void *entry)
+{
+	if (map->count == 1)
+	{
+		eql_map_clear(heap, map, shape);
+		return;
+	}
+	unplace(map, (EqlMapSlot){tag_of(shape, eql_map_key(shape, entry)), entry});
 	map->count--;
 	free_entry(heap, shape, entry);
-	if (map->bits > 6 && map->count < slot_count(map) / 32)
-		resize(heap, map, map->bits - 2);
+	if (map->count < slot_count(map) / SPARSEST)
+		rebuild(heap, map, shape, 0);
 }
 
 void
@@ -147,17 +199,16 @@ eql_map_clear(EqlHeap *heap, EqlMap *map, EqlMapShape shape)
 	for (void *entry; (entry = eql_map_next(map, shape, &cursor));)
 		free_entry(heap, shape, entry);
 	if (shape.nkeys > 0)
-		eql_free(heap, map->slots, slot_count(map) * sizeof(EqlMapSlot));
+		eql_free(heap, map->slots, table_size(map));
 	*map = (EqlMap){0};
 }
 
 void *
 eql_map_next(const EqlMap *map, EqlMapShape shape, size_t *cursor)
 {
-	if (shape.nkeys == 0)
-		return (*cursor)++ == 0 ? map->only : NULL;
-	while (*cursor < slot_count(map))
-		if (map->slots[(*cursor)++].entry)
-			return map->slots[*cursor - 1].entry;
-	return NULL;
+	void *entry = shape.nkeys == 0 && (*cursor)++ == 0 ? map->only : NULL;
+
+	while (shape.nkeys > 0 && entry == NULL && *cursor < slot_count(map))
+		entry = slot_at(map, (*cursor)++).entry;
+	return entry;
 }

@@ -6,6 +6,9 @@
  * map is small, as there may be one in each of a million partitions: its shape is passed to each
  * call, and with keys of no values it is just its one entry. All zeros is an empty map. The order
  *of entries depends on the numbers of symbols, so it must never show in a result.
+ *
+ * While its keys are single small numbers that lie close together, as symbols and many identifiers
+ * do, a map is direct: an array of entries by key.
  */
 #ifndef EQL_MAP_H
 #define EQL_MAP_H
@@ -29,10 +32,12 @@ typedef struct EqlMap
 	union
 	{
 		EqlMapSlot *slots;
+		void **by_key;
 		void *only;
 	};
 	uint32_t count;
-	uint32_t bits; /* log2 of the number of slots */
+	uint16_t bits; /* log2 of the number of slots */
+	bool is_direct;
 } EqlMap;
 
 EQL_INLINE EqlValue *
@@ -60,9 +65,22 @@ eql_map_find(const EqlMap *map, EqlMapShape shape, const EqlValue *key)
 
 	uint64_t tag = (uint64_t) key->i;
 
+	if (map->is_direct)
+		return tag >> map->bits ? NULL : map->by_key[tag];
+
 	for (uint32_t i = eql_map_home(map, tag);; i = (i + 1) & ((UINT32_C(1) << map->bits) - 1))
 		if (map->slots[i].tag == tag || map->slots[i].entry == NULL)
 			return map->slots[i].entry;
+}
+
+/* Prefetches the slot of a key of one value, in a map that is not empty. */
+EQL_INLINE void
+eql_map_warm(const EqlMap *map, EqlValue key)
+{
+	if (!map->is_direct)
+		__builtin_prefetch(&map->slots[eql_map_home(map, (uint64_t) key.i)]);
+	else if ((uint64_t) key.i >> map->bits == 0)
+		__builtin_prefetch(&map->by_key[key.i]);
 }
 
 /* Adds a zeroed entry for a key that is not there. */

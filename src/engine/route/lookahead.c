@@ -19,7 +19,7 @@ look_ahead(const EqlLookahead *ahead, const EqlMap *map, const EqlValue *keys, s
 	int found = 0;
 
 	for (int n = 0; n < count; n++)
-		__builtin_prefetch(&map->slots[eql_map_home(map, (uint64_t) keys[n * stride].i)]);
+		eql_map_warm(map, keys[n * stride]);
 	for (int n = 0; n < count; n++)
 	{
 		const void *entry = eql_map_find(map, (EqlMapShape){1, 0}, &keys[n * stride]);

@@ -108,14 +108,14 @@ compare_bounds(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-/* It has a word for each slot of the map. */
+/* It has a word or two for each key. */
 static void
 make_sieve(EqlHeap *heap, EqlColumnIndex *index)
 {
 	const EqlTargets *targets;
 
-	index->sieve_bits = (int) index->keys.bits + 6;
-	index->sieve = EQL_NEW_ARRAY(heap, uint64_t, (size_t) 1 << index->keys.bits);
+	index->sieve_bits = 6 + 32 - __builtin_clz(index->keys.count | 1);
+	index->sieve = EQL_NEW_ARRAY(heap, uint64_t, (size_t) 1 << (index->sieve_bits - 6));
 	for (size_t cursor = 0; (targets = eql_map_next(&index->keys, EQL_INDEX_KEYS, &cursor));)
 	{
 		uint64_t hash = eql_sieve_hash(index, eql_map_key(EQL_INDEX_KEYS, targets)->i);
