@@ -55,6 +55,7 @@ SELECT bad_find('A as a -> wait(0)');
 SELECT bad_find('A as a -> wait(1) as t where t > 0');
 SELECT bad_find('A as a or B as b where a.v > b.v');
 SELECT bad_find('A as a where a.v');
+SELECT bad_find('A as a where a.n == 1');
 SELECT bad_find('A as a -> B as b within a.v');
 SELECT bad_find('A as a -> B as b within 1 between (a b) within 2 between (b a)');
 SELECT bad_find('A as a -> B as b within 1 between (a a)');

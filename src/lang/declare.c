@@ -8,13 +8,7 @@
  */
 #include "lang/front_end.h"
 
-typedef struct TypeName
-{
-	const char *name;
-	EqlType type;
-} TypeName;
-
-static const TypeName types[] = {
+static const EqlTypeName types[] = {
 	{"bool", EQL_TYPE_BOOL},    {"boolean", EQL_TYPE_BOOL},     {"int", EQL_TYPE_INT},
 	{"integer", EQL_TYPE_INT},  {"long", EQL_TYPE_INT},         {"bigint", EQL_TYPE_INT},
 	{"double", EQL_TYPE_FLOAT}, {"float", EQL_TYPE_FLOAT},      {"float8", EQL_TYPE_FLOAT},
@@ -28,7 +22,7 @@ eql_parse_type(EqlParser *parser)
 	if (eql_accept_pair(parser, "double", "precision"))
 		return EQL_TYPE_FLOAT;
 
-	const TypeName *named = eql_require_entry(
+	const EqlTypeName *named = eql_require_entry(
 		parser->host, EQL_NAME_TABLE(types), eql_expect_name(parser, "a type"), "type",
 		"The types are bool, int, double, string, timestamptz and jsonb.");
 

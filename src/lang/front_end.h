@@ -155,6 +155,12 @@ extern void eql_drop_variable(EqlCompiler *compiler, const EqlToken *name);
 /* Takes a CREATE STREAM, CREATE VARIABLE or DROP, without its semicolon, if one comes next. */
 extern bool eql_parse_declaration(EqlCompiler *compiler, EqlParser *parser);
 
+typedef struct EqlTypeName
+{
+	const char *name;
+	EqlType type;
+} EqlTypeName;
+
 extern EqlType eql_parse_type(EqlParser *parser);
 
 /* (name type, ...) */

@@ -25,8 +25,7 @@ extern void eql_suggest_columns(EqlSuggestion *suggestion, const EqlStream *stre
 extern void eql_fail_unknown(EqlHost *host, const EqlSuggestion *suggestion, EqlErrorCode code,
 							 int offset, const char *kind) EQL_NORETURN;
 
-/* An array of structures whose first member is a name, in lower case unless the dialect keeps case.
- */
+/* An array of structures that start with a name, spelt as a token's "name" would be. */
 typedef struct EqlNameTable
 {
 	const void *entries;

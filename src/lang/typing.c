@@ -238,7 +238,7 @@ eql_both(EqlHeap *heap, const EqlExpr *left, const EqlExpr *right)
 {
 	if (left == NULL || right == NULL)
 		return left ? left : right;
-	return EQL_EXPR(heap, EQL_OP_AND, EQL_TYPE_BOOL, left, right);
+	return EQL_TEST(heap, EQL_OP_AND, left, right);
 }
 
 void

@@ -49,11 +49,7 @@ eql_parse_filtered_stream(EqlParser *parser, EqlStreamSyntax *stream)
 {
 	stream->name = eql_expect_name(parser, "a stream name");
 	if (eql_accept(parser, "("))
-	{
-		if (!eql_at(parser, ")"))
-			eql_parse_list(parser, &stream->filters);
-		eql_expect(parser, ")");
-	}
+		eql_parse_arguments(parser, &stream->filters);
 }
 
 static void

@@ -7,85 +7,43 @@
  */
 #include "lang/find/find.h"
 
-typedef enum Takes
-{
-	TAKES_ANYTHING,
-	TAKES_ORDERED,
-	TAKES_NUMBER,
-	TAKES_FLOAT,
-} Takes;
-
 typedef struct Aggregate
 {
 	const char *name;
 	int least, most; /* arguments */
 	EqlAggregateKind kind;
-	Takes takes;
 	bool from_newest;
+	bool distinct;
 } Aggregate;
 
 static const Aggregate aggregates[] = {
-	{"count", 0, 1, EQL_AGG_COUNT, TAKES_ANYTHING},
-	{"countUnique", 1, 1, EQL_AGG_COUNT, TAKES_ANYTHING},
-	{"sum", 1, 1, EQL_AGG_SUM, TAKES_NUMBER},
-	{"min", 1, 1, EQL_AGG_MIN, TAKES_ORDERED},
-	{"max", 1, 1, EQL_AGG_MAX, TAKES_ORDERED},
-	{"avg", 1, 2, EQL_AGG_AVERAGE, TAKES_FLOAT},
-	{"mean", 1, 1, EQL_AGG_AVERAGE, TAKES_FLOAT},
-	{"wavg", 2, 2, EQL_AGG_AVERAGE, TAKES_FLOAT},
-	{"stddev", 1, 1, EQL_AGG_STDDEV_POPULATION, TAKES_FLOAT},
-	{"stddev2", 1, 1, EQL_AGG_STDDEV, TAKES_FLOAT},
-	{"percentile", 2, 2, EQL_AGG_NEAREST_RANK, TAKES_NUMBER},
-	{"first", 1, 1, EQL_AGG_NTH, TAKES_ANYTHING},
-	{"last", 1, 1, EQL_AGG_NTH, TAKES_ANYTHING, .from_newest = true},
-	{"nth", 2, 2, EQL_AGG_NTH, TAKES_ANYTHING},
-	{"prior", 2, 2, EQL_AGG_NTH, TAKES_ANYTHING, .from_newest = true},
+	{"count", 0, 1, EQL_AGG_COUNT},
+	{"countUnique", 1, 1, EQL_AGG_COUNT, .distinct = true},
+	{"sum", 1, 1, EQL_AGG_SUM},
+	{"min", 1, 1, EQL_AGG_MIN},
+	{"max", 1, 1, EQL_AGG_MAX},
+	{"avg", 1, 2, EQL_AGG_AVERAGE},
+	{"mean", 1, 1, EQL_AGG_AVERAGE},
+	{"wavg", 2, 2, EQL_AGG_WEIGHTED},
+	{"stddev", 1, 1, EQL_AGG_STDDEV_POPULATION},
+	{"stddev2", 1, 1, EQL_AGG_STDDEV},
+	{"percentile", 2, 2, EQL_AGG_NEAREST_RANK},
+	{"first", 1, 1, EQL_AGG_NTH},
+	{"last", 1, 1, EQL_AGG_NTH, .from_newest = true},
+	{"nth", 2, 2, EQL_AGG_NTH},
+	{"prior", 2, 2, EQL_AGG_NTH, .from_newest = true},
 };
 
-static const Aggregate *
-aggregate_named(const char *name)
-{
-	for (int i = 0; i < EQL_LENGTH(aggregates); i++)
-		if (strcmp(aggregates[i].name, name) == 0)
-			return &aggregates[i];
-	return NULL;
-}
-
 bool
-eql_qry_is_aggregate(const char *name)
+eql_qry_is_aggregate(const EqlToken *name)
 {
-	return aggregate_named(name) != NULL;
+	return eql_find_entry(EQL_NAME_TABLE(aggregates), name) != NULL;
 }
 
 void
 eql_qry_suggest_aggregates(EqlSuggestion *suggestion)
 {
-	for (int i = 0; i < EQL_LENGTH(aggregates); i++)
-		eql_suggest(suggestion, aggregates[i].name);
-}
-
-/* Turns NaN into NULL, which aggregates skip. */
-static const EqlExpr *
-without_nan(EqlQry *qry, const EqlExpr *value)
-{
-	if (value->type != EQL_TYPE_FLOAT)
-		return value;
-	return eql_qry_choose(qry, EQL_EXPR(qry->heap, EQL_OP_EQ, EQL_TYPE_BOOL, value, value), value,
-						  NULL);
-}
-
-static const EqlExpr *
-lower_value(EqlQry *qry, const Aggregate *aggregate, const EqlToken *name, const EqlNode *node)
-{
-	const EqlExpr *value = eql_qry_lower(qry, node);
-
-	if (aggregate->takes == TAKES_FLOAT)
-		return eql_widen(qry->heap, value, EQL_TYPE_FLOAT, name);
-	if (aggregate->takes == TAKES_NUMBER ||
-		(aggregate->takes == TAKES_ORDERED && value->type != EQL_TYPE_TEXT &&
-		 value->type != EQL_TYPE_TIME))
-		return eql_number(qry->heap, value, name);
-	return value;
+	eql_suggest_entries(suggestion, EQL_NAME_TABLE(aggregates));
 }
 
 /* What count(x) counts: a boolean that is true, an event that is bound, or any other value. */
@@ -96,8 +54,8 @@ lower_counted(EqlQry *qry, const EqlNode *node)
 	const EqlExpr *value = source >= 0 ? eql_qry_is_bound(qry, source) : eql_qry_lower(qry, node);
 
 	if (value->type == EQL_TYPE_BOOL)
-		return eql_qry_choose(qry, value, eql_bool_constant(qry->heap, true), NULL);
-	return without_nan(qry, value);
+		return eql_choose(qry->heap, value, eql_bool_constant(qry->heap, true), NULL);
+	return eql_nan_as_null(qry->heap, value);
 }
 
 static const EqlExpr *
@@ -138,38 +96,29 @@ lower_percentage(EqlQry *qry, const EqlToken *name, const EqlNode *node)
 	return percentage;
 }
 
+/* All but the positional aggregates skip NaN. Where the plan's would not, it is made NULL. */
 static EqlAggregate
 lower_arguments(EqlQry *qry, const Aggregate *aggregate, const EqlToken *name, EqlNodes args)
 {
-	EqlAggregate result = {.kind = aggregate->kind, .type = EQL_TYPE_INT};
+	EqlAggregate result = {.kind = aggregate->kind, .distinct = aggregate->distinct};
 
-	if (args.count == 0)
-		return result;
-	result.nargs = 1;
-	if (aggregate->kind == EQL_AGG_COUNT)
+	if (result.kind == EQL_AGG_COUNT && !result.distinct)
 	{
-		result.distinct = strcmp(aggregate->name, "countUnique") == 0;
-		result.args[0] = result.distinct ? without_nan(qry, eql_qry_lower(qry, args.items[0]))
-										 : lower_counted(qry, args.items[0]);
+		result.args[0] = args.count ? lower_counted(qry, args.items[0]) : NULL;
 		return result;
 	}
-
-	const EqlExpr *value = lower_value(qry, aggregate, name, args.items[0]);
-
-	result.type = value->type;
-	result.args[0] = value;
-	if (aggregate->kind == EQL_AGG_NTH)
+	result.args[0] = eql_qry_lower(qry, args.items[0]);
+	if (result.kind == EQL_AGG_NTH)
 		result.parameter = lower_position(qry, aggregate, name, args);
-	else if (aggregate->kind == EQL_AGG_NEAREST_RANK)
+	else if (result.kind == EQL_AGG_NEAREST_RANK)
 		result.parameter = lower_percentage(qry, name, args.items[1]);
-	else if (aggregate->takes != TAKES_ORDERED)
+	else if (result.kind != EQL_AGG_MIN && result.kind != EQL_AGG_MAX)
 	{
-		result.args[0] = without_nan(qry, value);
+		result.args[0] = eql_nan_as_null(qry->heap, result.args[0]);
 		if (args.count == 2)
 		{
 			result.kind = EQL_AGG_WEIGHTED;
-			result.args[result.nargs++] =
-				without_nan(qry, lower_value(qry, aggregate, name, args.items[1]));
+			result.args[1] = eql_nan_as_null(qry->heap, eql_qry_lower(qry, args.items[1]));
 		}
 	}
 	return result;
@@ -178,7 +127,7 @@ lower_arguments(EqlQry *qry, const Aggregate *aggregate, const EqlToken *name, E
 const EqlExpr *
 eql_qry_lower_aggregate(EqlQry *qry, const EqlToken *name, EqlNodes args)
 {
-	const Aggregate *aggregate = aggregate_named(name->text);
+	const Aggregate *aggregate = eql_find_entry(EQL_NAME_TABLE(aggregates), name);
 
 	if (qry->scope.place == EQL_QRY_IN_AGGREGATE)
 		eql_fail(qry->host, EQL_ERROR_GROUPING, name->offset,

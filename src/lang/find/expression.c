@@ -18,14 +18,6 @@ eql_qry_is_bound(EqlQry *qry, int source)
 		(EqlExpr){.op = EQL_OP_BOUND, .type = EQL_TYPE_BOOL, .offset = -1, .source = source});
 }
 
-const EqlExpr *
-eql_qry_choose(EqlQry *qry, const EqlExpr *condition, const EqlExpr *value,
-			   const EqlExpr *otherwise)
-{
-	return EQL_EXPR(qry->heap, EQL_OP_CASE, value->type, condition, value,
-					otherwise ? otherwise : eql_null_constant(qry->heap, value->type));
-}
-
 static const EqlExpr *
 current_time(EqlQry *qry, const EqlToken *name)
 {
@@ -33,7 +25,7 @@ current_time(EqlQry *qry, const EqlToken *name)
 		eql_fail(qry->host, EQL_ERROR_INVALID, name->offset,
 				 "\"currentTime\" cannot be read in a constant, a filter or a window");
 	qry->actions_read_clock |= qry->scope.action != NULL;
-	return eql_qry_seconds(qry, eql_reference(qry->heap, EQL_OP_NOW, EQL_TYPE_TIME, 0));
+	return eql_qry_seconds(qry, eql_now(qry->heap));
 }
 
 const EqlExpr *
@@ -118,7 +110,7 @@ static const EqlExpr *
 lower_call(EqlQry *qry, const EqlToken *name, EqlNodes args)
 {
 	EqlSuggestion suggestion = {.typed = name->text};
-	bool aggregate = eql_qry_is_aggregate(name->text);
+	bool aggregate = eql_qry_is_aggregate(name);
 
 	if (eql_qry_action(qry, name->text) &&
 		!(aggregate && qry->scope.place == EQL_QRY_IN_CALCULATION))
@@ -145,8 +137,8 @@ is_qualified_aggregate(EqlQry *qry, const EqlNode *node)
 {
 	const EqlNode *owner = node->args.items[0];
 
-	return eql_qry_is_aggregate(node->token->text) && is_path(qry, owner) &&
-		   (eql_token_is(owner->token, "aggregates") || !eql_qry_is_method(node->token->text));
+	return eql_qry_is_aggregate(node->token) && is_path(qry, owner) &&
+		   (eql_token_is(owner->token, "aggregates") || !eql_qry_is_method(node->token));
 }
 
 static const EqlExpr *
@@ -161,8 +153,7 @@ lower_binary(EqlQry *qry, const EqlNode *node, const EqlExpr *left, const EqlExp
 
 	/* A NaN differs from everything. */
 	if (node->op == EQL_OP_NE && (left->type == EQL_TYPE_FLOAT || right->type == EQL_TYPE_FLOAT))
-		return EQL_EXPR(heap, EQL_OP_NOT, EQL_TYPE_BOOL,
-						eql_comparison(heap, EQL_OP_EQ, left, right, at));
+		return EQL_TEST(heap, EQL_OP_NOT, eql_comparison(heap, EQL_OP_EQ, left, right, at));
 	if (node->op >= EQL_OP_EQ && node->op <= EQL_OP_GE)
 		return eql_comparison(heap, node->op, left, right, at);
 	if (node->op == EQL_OP_ADD && (left->type == EQL_TYPE_TEXT || right->type == EQL_TYPE_TEXT))
@@ -235,21 +226,4 @@ const EqlExpr *
 eql_qry_parse_value(EqlQry *qry, EqlType type, const EqlToken *at)
 {
 	return eql_widen(qry->heap, eql_qry_lower(qry, eql_parse_expression(qry->parser)), type, at);
-}
-
-const EqlExpr *
-eql_qry_rewrite(EqlQry *qry, const EqlExpr *expr, EqlOp op, unsigned reads, EqlQryReplace replace)
-{
-	if (expr == NULL || (expr->reads & reads) == 0)
-		return expr;
-	if (expr->op == op)
-		return replace(qry, expr);
-
-	const EqlExpr **args = EQL_NEW_ARRAY(qry->heap, const EqlExpr *, expr->nargs + 1);
-	EqlExpr fields = *expr;
-
-	for (int i = 0; i < expr->nargs; i++)
-		args[i] = eql_qry_rewrite(qry, expr->args[i], op, reads, replace);
-	fields.args = args;
-	return eql_expr(qry->heap, fields);
 }

@@ -10,8 +10,6 @@
 
 #include "lang/front_end.h"
 #include "lang/plan_search.h"
-#include "lang/suggest.h"
-#include "lang/typing.h"
 
 /* The detail of an operation that makes floats follow IEEE 754. */
 #define EQL_QRY_IEEE 1
@@ -141,7 +139,9 @@ typedef struct EqlQry
 	EQL_VECTOR(EqlQryOutput) outputs;
 } EqlQry;
 
-/* file.c */
+/* grammar.c */
+
+extern const EqlGrammar eql_qry_grammar;
 
 /* Takes the keyword of a clause or a statement, if it comes next; errors from then on name it. */
 extern const EqlToken *eql_qry_accept_clause(EqlQry *qry, const char *keyword);
@@ -176,9 +176,15 @@ extern void eql_qry_parse_inputs(EqlQry *qry);
 /* The input that reads the stream, or NULL. */
 extern EqlQryInput *eql_qry_input(EqlQry *qry, const EqlStream *stream);
 
-/* pattern.c: from the pattern to the last "without" clause. */
+/* pattern.c */
 
 extern void eql_qry_parse_pattern(EqlQry *qry);
+
+/* Takes "Type as name", and returns the source that it becomes. */
+extern int eql_qry_parse_source(EqlQry *qry, const EqlToken **name);
+
+/* conditions.c */
+
 extern void eql_qry_parse_conditions(EqlQry *qry);
 
 /* expression.c */
@@ -194,25 +200,14 @@ extern const EqlExpr *eql_qry_is_bound(EqlQry *qry, int source);
 /* A timestamp as a float of seconds since 1970. */
 extern const EqlExpr *eql_qry_seconds(EqlQry *qry, const EqlExpr *time);
 
-/* CASE with one condition. "Otherwise" may be a NULL pointer. */
-extern const EqlExpr *eql_qry_choose(EqlQry *qry, const EqlExpr *condition, const EqlExpr *value,
-									 const EqlExpr *otherwise);
-
-/* Copies a tree, with each operation "op" replaced. Skips the parts that have none of the "reads".
- */
-typedef const EqlExpr *(*EqlQryReplace)(EqlQry *qry, const EqlExpr *expr);
-
-extern const EqlExpr *eql_qry_rewrite(EqlQry *qry, const EqlExpr *expr, EqlOp op, unsigned reads,
-									  EqlQryReplace replace);
-
 /* methods.c */
 
-extern bool eql_qry_is_method(const char *name);
+extern bool eql_qry_is_method(const EqlToken *name);
 extern const EqlExpr *eql_qry_lower_method(EqlQry *qry, const EqlNode *node);
 
 /* aggregates.c */
 
-extern bool eql_qry_is_aggregate(const char *name);
+extern bool eql_qry_is_aggregate(const EqlToken *name);
 extern void eql_qry_suggest_aggregates(EqlSuggestion *suggestion);
 extern const EqlExpr *eql_qry_lower_aggregate(EqlQry *qry, const EqlToken *name, EqlNodes args);
 extern void eql_qry_parse_calculations(EqlQry *qry);
@@ -247,6 +242,15 @@ extern const EqlExpr *eql_qry_lower_call(EqlQry *qry, const EqlToken *name, EqlN
 
 extern const EqlExpr *eql_qry_parse_send(EqlQry *qry, const EqlToken *keyword);
 extern const EqlExpr *eql_qry_parse_log(EqlQry *qry, const EqlToken *keyword);
+
+/* outputs.c */
+
+/* The type of this name if the user has declared it; else NULL. */
+extern const EqlQryType *eql_qry_declared_type(EqlQry *qry, const char *name);
+
+/* The statement that sends a row of the type to the channel. */
+extern const EqlExpr *eql_qry_emit(EqlQry *qry, const char *type, const EqlResultColumns *columns,
+								   const EqlExpr *channel, int offset);
 
 /* Adds the outputs to the plan, once all statements are in it. */
 extern void eql_qry_settle_outputs(EqlQry *qry);

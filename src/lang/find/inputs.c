@@ -4,22 +4,15 @@
  */
 #include "lang/find/find.h"
 
-static const struct
-{
-	const char *spelling;
-	EqlOp op;
-} comparisons[] = {
-	{"=", EQL_OP_EQ}, {"<", EQL_OP_LT}, {"<=", EQL_OP_LE}, {">", EQL_OP_GT}, {">=", EQL_OP_GE},
-};
-
-/* The position in comparisons[], or -1. */
-static int
+/* One of the comparisons that a filter may use; or NULL. */
+static const EqlOperator *
 comparison_of(const EqlToken *token)
 {
-	for (int i = 0; i < EQL_LENGTH(comparisons); i++)
-		if (eql_token_is(token, comparisons[i].spelling))
-			return i;
-	return -1;
+	const EqlOperator *known = eql_find_operator(&eql_qry_grammar, token, false);
+
+	return known && known->op >= EQL_OP_EQ && known->op <= EQL_OP_GE && known->op != EQL_OP_NE
+			   ? known
+			   : NULL;
 }
 
 static int
@@ -68,8 +61,8 @@ parse_range(EqlQry *qry, EqlQryInput *input, int column, const EqlToken *at)
 	eql_unify(qry->heap, ends, 2, at);
 
 	const EqlExpr *reversed = eql_comparison(qry->heap, EQL_OP_GT, ends[0], ends[1], at);
-	const EqlExpr *low = eql_qry_choose(qry, reversed, ends[1], ends[0]);
-	const EqlExpr *high = eql_qry_choose(qry, reversed, ends[0], ends[1]);
+	const EqlExpr *low = eql_choose(qry->heap, reversed, ends[1], ends[0]);
+	const EqlExpr *high = eql_choose(qry->heap, reversed, ends[0], ends[1]);
 
 	EQL_PUSH(qry->heap, input->filters, (EqlQryFilter){column, above, low, at});
 	EQL_PUSH(qry->heap, input->filters, (EqlQryFilter){column, below, high, at});
@@ -88,7 +81,7 @@ parse_filter(EqlQry *qry, EqlQryInput *input, int position)
 		eql_hint(qry->host, "Test it in a where clause.");
 		eql_fail(qry->host, EQL_ERROR_SYNTAX, first->offset, "a filter cannot use \"!=\"");
 	}
-	if (eql_token_is_name(first) && (comparison_of(second) >= 0 || eql_token_is(second, "in")))
+	if (eql_token_is_name(first) && (comparison_of(second) || eql_token_is(second, "in")))
 	{
 		column = parse_field(qry, input);
 		if (eql_accept(parser, "in") && !at_range(parser))
@@ -106,9 +99,7 @@ parse_filter(EqlQry *qry, EqlQryInput *input, int position)
 		return;
 	}
 
-	EqlOp op = comparison_of(eql_peek(parser, 0)) < 0
-				   ? EQL_OP_EQ
-				   : comparisons[comparison_of(eql_take(parser))].op;
+	EqlOp op = comparison_of(eql_peek(parser, 0)) ? comparison_of(eql_take(parser))->op : EQL_OP_EQ;
 
 	EQL_PUSH(qry->heap, input->filters, (EqlQryFilter){column, op, parse_operand(qry), first});
 }

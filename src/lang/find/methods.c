@@ -78,7 +78,7 @@ lower_rounding(EqlQry *qry, const Method *method, const EqlExpr **args, const Eq
 static const EqlExpr *
 lower_is_nan(EqlQry *qry, const Method *method, const EqlExpr **args, const EqlToken *at)
 {
-	return EQL_EXPR(qry->heap, EQL_OP_NOT, EQL_TYPE_BOOL,
+	return EQL_TEST(qry->heap, EQL_OP_NOT,
 					eql_comparison(qry->heap, EQL_OP_EQ, args[0], args[0], at));
 }
 
@@ -116,12 +116,9 @@ static const Method methods[] = {
 #define MAX_OPERANDS 3
 
 bool
-eql_qry_is_method(const char *name)
+eql_qry_is_method(const EqlToken *name)
 {
-	for (int i = 0; i < EQL_LENGTH(methods); i++)
-		if (strcmp(methods[i].name, name) == 0)
-			return true;
-	return false;
+	return eql_find_entry(EQL_NAME_TABLE(methods), name) != NULL;
 }
 
 static const Method *
@@ -179,9 +176,9 @@ event_to_string(EqlQry *qry, int source)
 		EQL_PUSH(heap, parts, field_to_string(qry, eql_qry_column_of(qry, source, i)));
 	}
 	EQL_PUSH(heap, parts, eql_text_constant(heap, ")"));
-	return eql_qry_choose(qry, eql_qry_is_bound(qry, source),
-						  eql_expr_of(heap, EQL_OP_CONCAT, EQL_TYPE_TEXT, parts.items, parts.count),
-						  NULL);
+	return eql_choose(qry->heap, eql_qry_is_bound(qry, source),
+					  eql_expr_of(heap, EQL_OP_CONCAT, EQL_TYPE_TEXT, parts.items, parts.count),
+					  NULL);
 }
 
 static const EqlExpr *

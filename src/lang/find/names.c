@@ -84,11 +84,10 @@ eql_qry_type(EqlQry *qry, const char *name)
 		if ((*defined)->stream == stream)
 			return NULL;
 
-	/* The ts that a declaration adds is not one of its fields. */
-	int nfields = eql_builtin_stream(stream->id) ? stream->ncolumns : eql_declared_columns(stream);
 	EqlQryType *type = EQL_NEW(qry->heap, EqlQryType);
 
-	*type = (EqlQryType){.name = name, .package = "", .stream = stream, .nfields = nfields};
+	*type = (EqlQryType){
+		.name = name, .package = "", .stream = stream, .nfields = eql_declared_columns(stream)};
 	return type;
 }
 

@@ -158,16 +158,18 @@ is_last(const EqlAggregate *aggregate)
 
 /* Reads an aggregate as it will be once drop_lasts() is done. */
 static const EqlExpr *
-reread_aggregate(EqlQry *qry, const EqlExpr *reference)
+reread_aggregate(EqlHeap *heap, const EqlExpr *part, const void *query)
 {
-	const EqlAggregate *aggregates = qry->query->aggregates.items;
+	const EqlAggregate *aggregates = ((const EqlQuery *) query)->aggregates.items;
 	int index = 0;
 
-	if (is_last(&aggregates[reference->index]))
-		return aggregates[reference->index].args[0];
-	for (int i = 0; i < reference->index; i++)
+	if (part->op != EQL_OP_AGGREGATE)
+		return part->reads & EQL_READS_GROUP ? NULL : part;
+	if (is_last(&aggregates[part->index]))
+		return aggregates[part->index].args[0];
+	for (int i = 0; i < part->index; i++)
 		index += !is_last(&aggregates[i]);
-	return eql_reference(qry->heap, EQL_OP_AGGREGATE, reference->type, index);
+	return eql_reference(heap, EQL_OP_AGGREGATE, part->type, index);
 }
 
 /* In a sliding window last(x) is x of the event at hand, so the window need not keep x. */
@@ -177,10 +179,8 @@ drop_lasts(EqlQry *qry)
 	EqlQuery *query = qry->query;
 	int kept = 0;
 
-	query->having =
-		eql_qry_rewrite(qry, query->having, EQL_OP_AGGREGATE, EQL_READS_GROUP, reread_aggregate);
-	query->action =
-		eql_qry_rewrite(qry, query->action, EQL_OP_AGGREGATE, EQL_READS_GROUP, reread_aggregate);
+	query->having = eql_expr_rewrite(qry->heap, query->having, reread_aggregate, query);
+	query->action = eql_expr_rewrite(qry->heap, query->action, reread_aggregate, query);
 	EQL_EACH(aggregate, query->aggregates)
 		if (!is_last(aggregate))
 			query->aggregates.items[kept++] = *aggregate;

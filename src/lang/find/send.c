@@ -1,9 +1,6 @@
 /*
  * send.c
  *	  The statements of a find query that emit rows: send, the Designer's form of it, and log.
- *
- * Sends of one undeclared type may differ in their columns. The output then has them all, and each
- * row is NULL in those that its send lacks.
  */
 #include "lang/find/find.h"
 
@@ -19,82 +16,6 @@ typedef struct Field
 
 typedef EQL_VECTOR(Field) Fields;
 
-/* A built-in stream is not one that the user declared, so its name is free for a send. */
-static const EqlQryType *
-declared_type(EqlQry *qry, const char *name)
-{
-	const EqlQryType *type = eql_qry_type(qry, name);
-
-	return type && eql_builtin_stream(type->stream->id) == NULL ? type : NULL;
-}
-
-static int
-output_for(EqlQry *qry, const char *type_name, int offset)
-{
-	const char *name = eql_fold_name(qry->heap, type_name);
-
-	for (int i = 0; i < qry->outputs.count; i++)
-		if (strcmp(qry->outputs.items[i].name, name) == 0)
-			return i;
-
-	const EqlQryType *type = declared_type(qry, type_name);
-	EqlQryOutput output = {.name = name, .offset = offset};
-
-	/* What a query sends never re-enters it. */
-	if (type && eql_qry_input(qry, type->stream) == NULL)
-		output.stream = type->stream;
-	eql_check_room(qry->host, qry->outputs.count, EQL_MAX_ITEMS, offset, "outputs");
-	return EQL_PUSH(qry->heap, qry->outputs, output);
-}
-
-/* The position of a column in the output, to which it is added if it is new. */
-static int
-merge_column(EqlQry *qry, EqlQryOutput *output, EqlColumn column, int offset)
-{
-	for (int i = 0; i < output->columns.count; i++)
-	{
-		EqlColumn *known = &output->columns.items[i];
-
-		if (strcmp(known->name, column.name) != 0)
-			continue;
-		if (eql_widens(known->type, column.type))
-			known->type = column.type;
-		else if (!eql_widens(column.type, known->type))
-			eql_fail(qry->host, EQL_ERROR_TYPE, offset,
-					 "column \"%s\" of \"%s\" has type %s here, but %s in another send",
-					 column.name, output->name, eql_type_name(column.type),
-					 eql_type_name(known->type));
-		return i;
-	}
-	eql_add_column(qry->heap, &output->columns, column.name, column.type, offset);
-	return output->columns.count - 1;
-}
-
-/* Until settle(), an EMIT has the columns that its output has so far, and always a channel. */
-static const EqlExpr *
-emit(EqlQry *qry, const char *type, const EqlResultColumns *columns, const EqlExpr *channel,
-	 int offset)
-{
-	int index = output_for(qry, type, offset);
-	EqlQryOutput *output = &qry->outputs.items[index];
-	EqlExprs values = {0};
-	const EqlStream *row = eql_make_row(qry->compiler, type, columns, &values);
-	const EqlExpr **args =
-		EQL_NEW_ARRAY(qry->heap, const EqlExpr *, output->columns.count + values.count + 1);
-
-	for (int i = 0; i < output->columns.count; i++)
-		args[i] = eql_null_constant(qry->heap, EQL_TYPE_NULL);
-	for (int i = 0; i < values.count; i++)
-		args[merge_column(qry, output, row->columns[i], offset)] = values.items[i];
-	args[output->columns.count] = channel;
-	qry->scope.effort.emits = true;
-	return eql_expr(qry->heap, (EqlExpr){.op = EQL_OP_EMIT,
-										 .offset = offset,
-										 .index = index,
-										 .nargs = output->columns.count + 1,
-										 .args = args});
-}
-
 static void
 add_field(EqlQry *qry, EqlResultColumns *columns, const EqlQryType *type, int field,
 		  const EqlExpr *value)
@@ -102,7 +23,6 @@ add_field(EqlQry *qry, EqlResultColumns *columns, const EqlQryType *type, int fi
 	EqlColumn column = type->stream->columns[field];
 	EqlToken at = {.offset = value->offset, .text = eql_qry_field_name(type, field)};
 
-	at.spelling = eql_text(at.text);
 	value = eql_widen(qry->heap, value, column.type, &at);
 	EQL_PUSH(qry->heap, *columns, (EqlResultColumn){column.name, true, value, value->offset});
 }
@@ -130,9 +50,9 @@ parse_send_event(EqlQry *qry, const EqlToken *keyword, const EqlToken *name)
 
 	for (int i = 0; i < type->nfields; i++)
 		add_field(qry, &columns, type, i, eql_qry_column_of(qry, source, i));
-	return eql_qry_choose(
-		qry, eql_qry_is_bound(qry, source),
-		emit(qry, type->name, &columns, parse_channel(qry, keyword), name->offset), NULL);
+	return eql_choose(
+		qry->heap, eql_qry_is_bound(qry, source),
+		eql_qry_emit(qry, type->name, &columns, parse_channel(qry, keyword), name->offset), NULL);
 }
 
 static const char *
@@ -146,13 +66,11 @@ name_of_argument(EqlQry *qry, const EqlNode *argument, int position)
 static const EqlExpr *
 parse_send_new(EqlQry *qry, const EqlToken *keyword, const EqlToken *name)
 {
-	const EqlQryType *type = declared_type(qry, name->text);
+	const EqlQryType *type = eql_qry_declared_type(qry, name->text);
 	EqlNodes arguments = {0};
 	EqlResultColumns columns = {0};
 
-	if (!eql_at(qry->parser, ")"))
-		eql_parse_list(qry->parser, &arguments);
-	eql_expect(qry->parser, ")");
+	eql_parse_arguments(qry->parser, &arguments);
 	if (type && arguments.count != type->nfields)
 		eql_fail(qry->host, EQL_ERROR_TYPE, name->offset,
 				 "\"send\" gives %d arguments, but type \"%s\" has %d fields", arguments.count,
@@ -169,7 +87,7 @@ parse_send_new(EqlQry *qry, const EqlToken *keyword, const EqlToken *name)
 					 (EqlResultColumn){name_of_argument(qry, argument, i), false, value,
 									   argument->offset});
 	}
-	return emit(qry, name->text, &columns, parse_channel(qry, keyword), name->offset);
+	return eql_qry_emit(qry, name->text, &columns, parse_channel(qry, keyword), name->offset);
 }
 
 /* Takes a string, and opens a parser on what it holds. */
@@ -287,7 +205,7 @@ parse_designer_send(EqlQry *qry, const EqlToken *keyword)
 		eql_fail(qry->host, EQL_ERROR_INVALID, keyword->offset, "\"send\" needs \"%s\"",
 				 name ? "channel" : "eventType");
 
-	const EqlQryType *type = declared_type(qry, name->text);
+	const EqlQryType *type = eql_qry_declared_type(qry, name->text);
 
 	if (type)
 		arrange_fields(qry, type, name, &fields, &columns);
@@ -295,7 +213,7 @@ parse_designer_send(EqlQry *qry, const EqlToken *keyword)
 		EQL_EACH(field, fields)
 			EQL_PUSH(qry->heap, columns,
 					 (EqlResultColumn){field->name->text, true, field->value, field->name->offset});
-	return emit(qry, name->text, &columns, channel, name->offset);
+	return eql_qry_emit(qry, name->text, &columns, channel, name->offset);
 }
 
 const EqlExpr *
@@ -329,48 +247,5 @@ eql_qry_parse_log(EqlQry *qry, const EqlToken *keyword)
 	EQL_PUSH(heap, columns, (EqlResultColumn){"message", true, message, keyword->offset});
 	EQL_PUSH(heap, columns,
 			 (EqlResultColumn){"level", true, eql_text_constant(heap, level), keyword->offset});
-	return emit(qry, "log", &columns, eql_text_constant(heap, ""), keyword->offset);
-}
-
-/* Fits an EMIT to the columns that its output has in the end, and drops a channel that is "". */
-static const EqlExpr *
-settle_emit(EqlQry *qry, const EqlExpr *emission)
-{
-	const EqlColumns *columns = &qry->outputs.items[emission->index].columns;
-	int given = emission->nargs - 1;
-	const EqlExpr *channel = emission->args[given];
-	EqlExpr fields = *emission;
-	EqlExprs args = {0};
-
-	for (int i = 0; i < columns->count; i++)
-		EQL_PUSH(qry->heap, args,
-				 i < given ? eql_cast(qry->heap, emission->args[i], columns->items[i].type)
-						   : eql_null_constant(qry->heap, columns->items[i].type));
-	if (channel->op != EQL_OP_CONSTANT || channel->datum.value.i != 0)
-		EQL_PUSH(qry->heap, args, channel);
-	fields.nargs = args.count;
-	fields.args = args.items;
-	return eql_expr(qry->heap, fields);
-}
-
-static const EqlExpr *
-settle(EqlQry *qry, const EqlExpr *statements)
-{
-	return eql_qry_rewrite(qry, statements, EQL_OP_EMIT, EQL_READS_PROCEDURE, settle_emit);
-}
-
-void
-eql_qry_settle_outputs(EqlQry *qry)
-{
-	EQL_EACH(output, qry->outputs)
-	{
-		EqlStream *row = eql_make_stream(qry->compiler, output->name, &output->columns);
-
-		eql_add_output(qry->compiler,
-					   (EqlOutput){.name = output->name, .row = row, .stream = output->stream},
-					   output->offset);
-	}
-	qry->query->action = settle(qry, qry->query->action);
-	EQL_EACH(procedure, qry->compiler->plan->procedures)
-		procedure->body = settle(qry, procedure->body);
+	return eql_qry_emit(qry, "log", &columns, eql_text_constant(heap, ""), keyword->offset);
 }

@@ -79,8 +79,7 @@ extern bool eql_at_duration(EqlParser *parser);
 /* One or more of a number and a unit: "1 min 2.5 sec". It may be 0, but not past EQL_MAX_TIME. */
 extern EqlTime eql_parse_duration(EqlParser *parser);
 
-/* These name the clause when they fail. A number without a unit counts bare_unit, unless that is 0.
- */
+/* Errors name the clause. A number without a unit counts bare_unit, or is refused if that is 0. */
 extern EqlTime eql_parse_positive_duration(EqlParser *parser, const char *clause,
 										   EqlTime bare_unit);
 extern int64_t eql_parse_count(EqlParser *parser, const char *clause);

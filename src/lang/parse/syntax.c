@@ -75,7 +75,7 @@ parse_operands(EqlParser *parser, EqlNode *node)
 
 /* What follows the opening parenthesis of a call. */
 static const EqlNode *
-parse_arguments(EqlParser *parser, EqlNode *call)
+parse_call(EqlParser *parser, EqlNode *call)
 {
 	if (parser->grammar->sql_calls && eql_accept(parser, "*"))
 		call->star = true;
@@ -145,7 +145,7 @@ parse_operand(EqlParser *parser)
 	const EqlToken *name = eql_expect_name(parser, "an expression");
 
 	if (eql_accept(parser, "("))
-		return parse_arguments(parser, eql_node(parser, EQL_NODE_CALL, name));
+		return parse_call(parser, eql_node(parser, EQL_NODE_CALL, name));
 	return eql_node(parser, EQL_NODE_NAME, name);
 }
 
@@ -162,7 +162,7 @@ parse_path(EqlParser *parser)
 			const EqlToken *name = eql_expect_name(parser, "a name");
 
 			node = eql_accept(parser, "(")
-					   ? parse_arguments(parser, node_on(parser, EQL_NODE_METHOD, name, node))
+					   ? parse_call(parser, node_on(parser, EQL_NODE_METHOD, name, node))
 					   : node_on(parser, EQL_NODE_MEMBER, name, node);
 		}
 		else if (parser->grammar->indexes && eql_at(parser, "["))
@@ -178,10 +178,10 @@ parse_path(EqlParser *parser)
 	}
 }
 
-static const EqlOperator *
-find_operator(const EqlParser *parser, const EqlToken *token, bool prefix)
+const EqlOperator *
+eql_find_operator(const EqlGrammar *grammar, const EqlToken *token, bool prefix)
 {
-	for (const EqlOperator *known = parser->grammar->operators; known->spelling; known++)
+	for (const EqlOperator *known = grammar->operators; known->spelling; known++)
 		if ((known->form == EQL_FORM_PREFIX) == prefix && eql_token_is(token, known->spelling))
 			return known;
 	return NULL;
@@ -199,7 +199,7 @@ negative_constant(EqlParser *parser, const EqlToken *minus, const EqlExpr *numbe
 static const EqlNode *
 parse_prefixed(EqlParser *parser)
 {
-	const EqlOperator *prefix = find_operator(parser, eql_peek(parser, 0), true);
+	const EqlOperator *prefix = eql_find_operator(parser->grammar, eql_peek(parser, 0), true);
 
 	if (prefix == NULL)
 		return parse_path(parser);
@@ -258,7 +258,7 @@ static const EqlOperator *
 next_infix(EqlParser *parser)
 {
 	bool negated = eql_at(parser, "not");
-	const EqlOperator *infix = find_operator(parser, eql_peek(parser, negated), false);
+	const EqlOperator *infix = eql_find_operator(parser->grammar, eql_peek(parser, negated), false);
 
 	return infix && (!negated || infix->form >= EQL_FORM_MATCH) ? infix : NULL;
 }
@@ -303,4 +303,12 @@ eql_parse_list(EqlParser *parser, EqlNodes *nodes)
 	do
 		EQL_PUSH(parser->heap, *nodes, eql_parse_expression(parser));
 	while (eql_accept(parser, ","));
+}
+
+void
+eql_parse_arguments(EqlParser *parser, EqlNodes *nodes)
+{
+	if (!eql_at(parser, ")"))
+		eql_parse_list(parser, nodes);
+	eql_expect(parser, ")");
 }

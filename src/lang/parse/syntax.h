@@ -78,6 +78,13 @@ extern const EqlNode *eql_parse_expression(EqlParser *parser);
 /* Appends expressions that commas separate: at least one. */
 extern void eql_parse_list(EqlParser *parser, EqlNodes *nodes);
 
+/* The same after an opening parenthesis, where there may be none. Takes the closing one. */
+extern void eql_parse_arguments(EqlParser *parser, EqlNodes *nodes);
+
+/* The prefix operator, or the other kind, that the token spells; or NULL. */
+extern const EqlOperator *eql_find_operator(const EqlGrammar *grammar, const EqlToken *token,
+											bool prefix);
+
 /* For a grammar's own operands. A node starts at its token, or at its first operand if earlier. */
 extern EqlNode *eql_node(EqlParser *parser, EqlNodeKind kind, const EqlToken *token);
 extern EqlNode *eql_node_constant(EqlParser *parser, const EqlToken *token, EqlType type,

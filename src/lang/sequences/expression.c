@@ -13,13 +13,13 @@ is_true(EqlHeap *heap, const EqlExpr *condition)
 {
 	if (condition->op == EQL_OP_NOT || condition->op == EQL_OP_IS_NULL)
 		return condition; /* never NULL here */
-	return EQL_EXPR(heap, EQL_OP_IS_TRUE, EQL_TYPE_BOOL, condition);
+	return EQL_TEST(heap, EQL_OP_IS_TRUE, condition);
 }
 
 static const EqlExpr *
 negation(EqlHeap *heap, const EqlExpr *condition)
 {
-	return EQL_EXPR(heap, EQL_OP_NOT, EQL_TYPE_BOOL, is_true(heap, condition));
+	return EQL_TEST(heap, EQL_OP_NOT, is_true(heap, condition));
 }
 
 /* Inside an aggregate, an alias that is itself one gives way to the column of its name. */
@@ -54,8 +54,8 @@ lower_is_null(const EqlScriptScope *scope, const EqlNode *operand)
 		find_alias(scope, operand) ? NULL : eql_script_presence(scope, operand);
 
 	if (present)
-		return EQL_EXPR(heap, EQL_OP_NOT, EQL_TYPE_BOOL, present);
-	return EQL_EXPR(heap, EQL_OP_IS_NULL, EQL_TYPE_BOOL, eql_script_value(scope, operand));
+		return EQL_TEST(heap, EQL_OP_NOT, present);
+	return EQL_TEST(heap, EQL_OP_IS_NULL, eql_script_value(scope, operand));
 }
 
 static const EqlExpr *

@@ -227,7 +227,6 @@ eql_script_presence(const EqlScriptScope *scope, const EqlNode *node)
 		return read_source(scope, EQL_OP_BOUND, EQL_TYPE_BOOL, reference, 0);
 	if (!source_at(scope, reference.source)->counted)
 		return eql_bool_constant(heap, false);
-	return EQL_EXPR(heap, EQL_OP_GE, EQL_TYPE_BOOL,
-					read_source(scope, EQL_OP_COUNTED, EQL_TYPE_INT, reference, 0),
+	return EQL_TEST(heap, EQL_OP_GE, read_source(scope, EQL_OP_COUNTED, EQL_TYPE_INT, reference, 0),
 					eql_int_constant(heap, needed));
 }
