@@ -37,7 +37,7 @@ compile_either(EqlCompiler *compiler, int start, FrontEnd likely, FrontEnd other
 
 	EqlError first = host->error;
 
-	/* A front end that has written an output has got past the point where they part. */
+	/* A whole first statement settles the language. Until then, only the plan needs undoing. */
 	if (first.code != EQL_ERROR_SYNTAX || compiler->plan->outputs.count > 0)
 		eql_fail_again(host);
 	*compiler->plan = (EqlPlan){0};
@@ -113,7 +113,8 @@ refuse_parameters(const EqlCompiler *compiler)
 
 /* The parser is past any annotations, which the front end reads again from the start. */
 static void
-compile_sql(EqlCompiler *compiler, EqlParser *parser, int start, bool declares_streams)
+compile_statement_or_script(EqlCompiler *compiler, EqlParser *parser, int start,
+							bool declares_streams)
 {
 	static const char *const script_words[] = {"create", "partition", "define", NULL};
 
@@ -151,7 +152,7 @@ eql_dispatch(EqlCompiler *compiler)
 			return;
 		if (!eql_token_is_any(eql_peek(&parser, 0), find_words))
 		{
-			compile_sql(compiler, &parser, start, declares_streams);
+			compile_statement_or_script(compiler, &parser, start, declares_streams);
 			return;
 		}
 		start = eql_compile_find(compiler, start);

@@ -7,8 +7,7 @@
  * Meanwhile the blockers that look ahead have it on a second shelf.
  *
  * Windows are brought up to date before each try. A timer sweeps a partition that has gone quiet,
- * so that it can be freed; setting it again for each event would cost more than the memory is
- *worth.
+ * so that it can be freed; setting it anew for each event would cost more than it saves.
  */
 #include "engine/match/search.h"
 
@@ -76,8 +75,7 @@ plan_sweep(EqlSearcher *searcher, State *state)
 					  searcher->runner->rule->now + searcher->longest);
 }
 
-/* A queued event still needs the windows as they were, and plans the next sweep when it is tried.
- */
+/* A queued event still needs the windows as they were, and plans the next sweep itself. */
 static void
 sweep(void *context, EqlTimer *timer)
 {

@@ -196,8 +196,7 @@ has_room(uint64_t names, int64_t floor, int64_t limit)
 	return step_of(floor, (uint64_t) __builtin_ctzll(names)) < limit;
 }
 
-/* Tries each way to bind one more name, below the limit. The level comes with its parent's cursors.
- */
+/* Tries each way to bind one more name, below the limit. The level has its parent's cursors. */
 static void
 search_level(EqlSearcher *searcher, Level level, int64_t limit)
 {

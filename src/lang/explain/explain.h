@@ -34,7 +34,6 @@ extern void eql_begin_step(EqlExplainer *explainer, const char *label);
 
 extern void eql_say_duration(EqlExplainer *explainer, EqlTime duration);
 
-/* A source's alias, or else its stream's name. */
 extern void eql_say_source(EqlExplainer *explainer, int source);
 
 /* As EQL would write it. A long one is cut short. */

@@ -1,6 +1,6 @@
 /*
  * matcher.c
- *	  Joins, patterns, chains and alarms in words.
+ *	  Any matcher in words: joins, patterns and alarms here, chains and searches in their files.
  */
 #include "lang/explain/explain.h"
 

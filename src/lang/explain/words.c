@@ -123,9 +123,7 @@ eql_say_duration(EqlExplainer *explainer, EqlTime duration)
 void
 eql_say_source(EqlExplainer *explainer, int source)
 {
-	const EqlSource *known = &explainer->query->sources.items[source];
-
-	EQL_SAY(explainer, "%s", known->name ? known->name : known->stream->name);
+	EQL_SAY(explainer, "%s", eql_source_name(explainer->query, source));
 }
 
 static void
