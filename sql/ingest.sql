@@ -21,8 +21,7 @@ COPY eql.test FROM stdin;
 lost	5	2020-01-06
 lost	five	2020-01-06
 \.
-COPY eql.test (nonsense) FROM stdin;
-\.
+\copy eql.test (nonsense) FROM '/dev/null'
 
 -- These go through the trigger.
 COPY eql.test FROM stdin WHERE value > 6;
@@ -56,8 +55,7 @@ FROM eql.point, moment;
 -- COPY takes the same privileges as anywhere.
 CREATE ROLE regress_collector;
 SET ROLE regress_collector;
-COPY eql.point (tag_id) FROM stdin;
-\.
+\copy eql.point (tag_id) FROM '/dev/null'
 RESET ROLE;
 GRANT INSERT ON eql.point TO regress_collector;
 SET ROLE regress_collector;
@@ -75,8 +73,7 @@ DROP OWNED BY regress_collector;
 DROP ROLE regress_collector;
 
 BEGIN READ ONLY;
-COPY eql.point (tag_id) FROM stdin;
-\.
+\copy eql.point (tag_id) FROM '/dev/null'
 ROLLBACK;
 SELECT tag_id FROM eql.point;
 
