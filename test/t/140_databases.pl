@@ -36,6 +36,9 @@ SQL
 $node->restart;
 ok($node->poll_query_until('postgres', $workers, 'latin plant'), 'each gets its worker after a restart');
 
+ok( $node->eventually(q{bool_and(query ~ 'rules|journal|states|rejected|feeds') FROM pg_stat_activity WHERE backend_type = 'eql worker'}),
+	'which shows what it is doing');
+
 $node->safe_psql('plant', q{SELECT eql_set('bonus', 100)});
 $node->sql('CREATE DATABASE copy TEMPLATE plant');
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';

@@ -19,8 +19,7 @@ extern void eql_activate(void);
 /* Whether rules run in this database. Until they do, the calls below change nothing. */
 extern bool eql_is_active(void);
 
-/* When they were started, or 0. Whatever the journal holds from before then is another database's.
- */
+/* When they were started, or 0. What the journal holds from before is another database's. */
 extern EqlTime eql_active_since(void);
 
 /*

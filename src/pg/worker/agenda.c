@@ -14,7 +14,7 @@
 static EqlPosition read_to;
 
 /* The records for this worker's rules, in order, but for the starts of rules that are new. */
-static EQL_VECTOR(EqlNews) agenda;
+static EQL_VECTOR(EqlDirective) agenda;
 
 void
 eql_agenda_start(EqlPosition from)
@@ -23,19 +23,19 @@ eql_agenda_start(EqlPosition from)
 }
 
 static void
-note(const EqlNews *news)
+note(const EqlDirective *directive)
 {
-	const EqlControl *control = &news->control;
+	const EqlControl *control = &directive->control;
 
-	if (news->kind != EQL_ENTRY_PAUSE)
-		eql_chain_note(news->lineage, control->team,
-					   news->kind == EQL_ENTRY_STOP ? 0 : control->version, news->at);
+	if (directive->kind != EQL_ENTRY_PAUSE)
+		eql_chain_note(directive->lineage, control->team,
+					   directive->kind == EQL_ENTRY_STOP ? 0 : control->version, directive->at);
 	if (!eql_seat_runs(eql_worker.seat, control->team) ||
-		(news->kind == EQL_ENTRY_START && control->version == news->lineage))
+		(directive->kind == EQL_ENTRY_START && control->version == directive->lineage))
 		return;
-	EQL_PUSH(eql_worker.heap, agenda, *news);
+	EQL_PUSH(eql_worker.heap, agenda, *directive);
 
-	EqlRunner *runner = eql_runner_find(news->lineage);
+	EqlRunner *runner = eql_runner_find(directive->lineage);
 
 	if (runner && !eql_is_loaded(runner))
 		runner->to_review = true;
@@ -55,8 +55,8 @@ eql_agenda_read(void)
 
 		while ((entry = eql_reader_next(reader)) != NULL)
 			if (eql_is_control(entry->kind))
-				note(&(EqlNews){entry->at, entry->kind, (int32) entry->record.subject,
-								eql_reader_control(reader)});
+				note(&(EqlDirective){entry->at, entry->kind, (int32) entry->record.subject,
+									 eql_reader_control(reader)});
 		eql_reader_close(reader);
 		eql_work_commit(false);
 	}
@@ -64,9 +64,9 @@ eql_agenda_read(void)
 }
 
 static bool
-is_ahead_of(const EqlNews *news, const EqlRunner *runner)
+is_ahead_of(const EqlDirective *directive, const EqlRunner *runner)
 {
-	return !eql_position_before(news->at, runner->delivered);
+	return !eql_position_before(directive->at, runner->delivered);
 }
 
 List *
@@ -74,9 +74,9 @@ eql_agenda_of(const EqlRunner *runner)
 {
 	List *list = NIL;
 
-	EQL_EACH(news, agenda)
-		if (news->lineage == runner->head.lineage && is_ahead_of(news, runner))
-			list = lappend(list, news);
+	EQL_EACH(directive, agenda)
+		if (directive->lineage == runner->head.lineage && is_ahead_of(directive, runner))
+			list = lappend(list, directive);
 	return list;
 }
 
@@ -85,13 +85,13 @@ eql_agenda_prune(void)
 {
 	int kept = 0;
 
-	EQL_EACH(news, agenda)
+	EQL_EACH(directive, agenda)
 	{
-		const EqlRunner *runner = eql_runner_find(news->lineage);
+		const EqlRunner *runner = eql_runner_find(directive->lineage);
 
-		if (runner ? !runner->head.ended && is_ahead_of(news, runner)
-				   : !eql_position_before(news->at, eql_worker.facts->position))
-			agenda.items[kept++] = *news;
+		if (runner ? !runner->head.ended && is_ahead_of(directive, runner)
+				   : !eql_position_before(directive->at, eql_worker.facts->position))
+			agenda.items[kept++] = *directive;
 	}
 	agenda.count = kept;
 }

@@ -21,10 +21,11 @@
 /* The last control record of each kind that lies ahead of a rule. */
 typedef struct Outlook
 {
-	const EqlNews *stop;
-	const EqlNews *skip;
-	const EqlNews *version; /* the first of the newest version, if that is not the rule's own */
-	const EqlNews *resume;
+	const EqlDirective *stop;
+	const EqlDirective *skip;
+	const EqlDirective
+		*version; /* the first of the newest version, if that is not the rule's own */
+	const EqlDirective *resume;
 	bool paused;
 } Outlook;
 
@@ -56,20 +57,21 @@ look_ahead(const EqlRunner *runner)
 
 	foreach(cell, agenda)
 	{
-		const EqlNews *news = lfirst(cell);
+		const EqlDirective *directive = lfirst(cell);
 
-		outlook.paused = news->control.paused;
-		if (news->kind == EQL_ENTRY_STOP)
-			outlook.stop = news;
-		else if (news->kind != EQL_ENTRY_PAUSE && news->control.version > version)
+		outlook.paused = directive->control.paused;
+		if (directive->kind == EQL_ENTRY_STOP)
+			outlook.stop = directive;
+		else if (directive->kind != EQL_ENTRY_PAUSE && directive->control.version > version)
 		{
-			outlook.version = news;
-			version = news->control.version;
+			outlook.version = directive;
+			version = directive->control.version;
 		}
-		if (news->kind == EQL_ENTRY_RESUME)
-			outlook.resume = news;
-		if (news->control.skip_backlog && eql_position_before(runner->delivered, news->at))
-			outlook.skip = news;
+		if (directive->kind == EQL_ENTRY_RESUME)
+			outlook.resume = directive;
+		if (directive->control.skip_backlog &&
+			eql_position_before(runner->delivered, directive->at))
+			outlook.skip = directive;
 	}
 	return outlook;
 }
@@ -150,13 +152,13 @@ eql_runners_settle(void)
 }
 
 static bool
-is_unseen(const EqlRunner *runner, const EqlNews *news)
+is_unseen(const EqlRunner *runner, const EqlDirective *directive)
 {
-	return news != NULL && news->at.stamp >= runner->head.failed_at;
+	return directive != NULL && directive->at.stamp >= runner->head.failed_at;
 }
 
 static void
-begin_again(EqlRunner *runner, const EqlNews *origin)
+begin_again(EqlRunner *runner, const EqlDirective *origin)
 {
 	eql_runner_renew(runner, origin->control.version, origin->at);
 	runner->retry_at = 0;
@@ -164,7 +166,7 @@ begin_again(EqlRunner *runner, const EqlNews *origin)
 
 /* Where the state can be kept, the rule first replays up to where it has delivered. */
 static void
-skip_backlog(EqlRunner *runner, const EqlNews *skip)
+skip_backlog(EqlRunner *runner, const EqlDirective *skip)
 {
 	if (can_be_repaired(runner) && runner->head.state.number != 0 &&
 		skip->control.version == runner->head.version)
@@ -192,10 +194,10 @@ finish_skipping(EqlRunner *runner)
  * its table for a moment, and may even repair it, so the rule must have failed since.
  */
 static bool
-is_out_of_reach(const EqlRunner *runner, const EqlNews *news)
+is_out_of_reach(const EqlRunner *runner, const EqlDirective *directive)
 {
-	return news != NULL && runner->head.failure != EQL_FAILURE_BUSY &&
-		   (!can_be_repaired(runner) || !is_unseen(runner, news));
+	return directive != NULL && runner->head.failure != EQL_FAILURE_BUSY &&
+		   (!can_be_repaired(runner) || !is_unseen(runner, directive));
 }
 
 static void
@@ -264,7 +266,7 @@ eql_runners_retry(bool at_once)
 			continue;
 		if (!begun)
 			eql_work_begin("loading rules");
-		begun = eql_worker.news = true;
+		begun = eql_worker.board_stale = true;
 		attend(runner, now);
 	}
 	if (begun)

@@ -146,11 +146,11 @@ publish(const Survey *survey)
 	EqlDatabase *database = eql_worker.database;
 	EqlTime now = eql_monotonic_time();
 
-	if (is_awaited(survey->standing.heard) || eql_worker.news || now >= board_at ||
+	if (is_awaited(survey->standing.heard) || eql_worker.board_stale || now >= board_at ||
 		(eql_workers > 1 && eql_chain_exists()))
 	{
 		eql_board_publish();
-		eql_worker.news = false;
+		eql_worker.board_stale = false;
 		board_at = now + BOARD_PERIOD;
 	}
 	SpinLockAcquire(&database->mutex);
@@ -235,7 +235,7 @@ eql_round_run(EqlTime started)
 		eql_keep_house(false);
 		upkeep_at = started + UPKEEP_PERIOD;
 	}
-	if (save_rules(backlog, started) || backlog || holds_changed || eql_worker.news)
+	if (save_rules(backlog, started) || backlog || holds_changed || eql_worker.board_stale)
 		return 0;
 
 	/* Waiting for a lock may have used the latch up, and our own events do not set it. */

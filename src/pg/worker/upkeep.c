@@ -100,7 +100,7 @@ tend_rules(bool for_sync)
 			expire_rows(runner, now);
 		if (!runner->head.ended && !for_sync)
 			release_journal(runner, save_before, skip_before);
-		eql_runners_breathe();
+		eql_runners_release_locks();
 	}
 	eql_runners_commit(eql_worker.unrecorded && !for_sync);
 }

@@ -7,7 +7,8 @@
  *	 agenda.c	reads control records ahead of the rules
  *	 chain.c	how far a rule may run, given the rules that write its streams
  *	 pass.c		takes rules through a stretch of the journal
- *	 runner.c	the set of rules: loading, delivering, saving, ending
+ *	 runner.c	the set of rules: loading, saving, ending
+ *	 commit.c	writes their rows and their progress
  *	 begin.c	a version's beginning: seeds, facts and warming up
  *	 failure.c	stopping a rule, and what becomes of it then
  *	 watchdog.c	stopping a rule that takes too long
@@ -56,14 +57,14 @@ typedef struct EqlRunner
 
 	EqlHead head; /* where it starts from when it is next loaded */
 	bool head_changed;
-	bool must_save;   /* replaying would not bring it to the state that it has */
-	bool must_reload; /* after saving: its definition may have a new owner or new tables */
-	bool save_due;    /* it can wait for a quiet moment */
-	int64 unsaved;    /* the work of replaying from its head, in bytes of journal */
-	int64 events_in;  /* as last shown */
-	int64 events_base;
+	bool must_save;    /* replaying would not bring it to the state that it has */
+	bool must_reload;  /* after saving: its definition may have a new owner or new tables */
+	bool save_due;     /* it can wait for a quiet moment */
+	int64 unsaved;     /* the work of replaying from its head, in bytes of journal */
+	int64 events_in;   /* as last shown */
+	int64 events_base; /* what to add to the engine's count, which is for one version */
 	int64 rows_out;
-	int64 rows_buffered;
+	int64 rows_buffered; /* emitted since it last delivered, in replay too */
 
 	char *error;      /* until it has recovered */
 	char *fault;      /* what the engine has just reported */
@@ -101,7 +102,7 @@ typedef struct EqlWorker
 	uint64 grants;      /* counts changes that may have taken a privilege away */
 	bool unrecorded;    /* entries have been taken since the last progress record */
 	bool saves_due;
-	bool news; /* for the board */
+	bool board_stale;
 } EqlWorker;
 
 extern EqlWorker eql_worker;
@@ -133,19 +134,20 @@ extern EqlTime eql_round_run(EqlTime started);
 
 /* agenda.c */
 
-typedef struct EqlNews
+typedef struct EqlDirective
 {
 	EqlPosition at;
 	EqlEntryKind kind;
 	int32 lineage;
 	EqlControl control;
-} EqlNews;
+} EqlDirective;
+
+extern void eql_agenda_start(EqlPosition from);
 
 /* Reads up to the horizon, in a transaction of its own if there is anything to read. */
-extern void eql_agenda_start(EqlPosition from);
 extern void eql_agenda_read(void);
 
-/* The control records (EqlNews *) that the runner has yet to deliver past, in order. */
+/* The control records (EqlDirective *) that the runner has yet to deliver past, in order. */
 extern List *eql_agenda_of(const EqlRunner *runner);
 extern void eql_agenda_prune(void);
 
@@ -159,8 +161,9 @@ extern void eql_chain_set_limits(void);
 extern bool eql_chain_has_upstream(const EqlRunner *runner);
 extern bool eql_chain_exists(void);
 
-/* pass.c: in a transaction of its own, runs those that are at "from" or later, until the deadline.
- */
+/* pass.c */
+
+/* In a transaction of its own, runs the rules that are at "from" or later, until the deadline. */
 extern void eql_pass_run(EqlPosition from, EqlTime deadline);
 
 /* Sets the variables of a chunk in a rule that has them. */
@@ -172,9 +175,6 @@ extern void eql_runners_create(void);
 extern EqlRunner *eql_runner_find(int32 lineage);
 extern EqlRunner *eql_runner_add(const EqlHead *head, EqlPosition delivered);
 extern void eql_runners_prune(void);
-
-/* Has its head written when the transaction commits. */
-extern void eql_runner_touch(EqlRunner *runner);
 
 /* Compiles the head's version; or fails the runner and returns false. */
 extern bool eql_runner_build(EqlRunner *runner);
@@ -190,11 +190,17 @@ extern void eql_runner_unload(EqlRunner *runner);
 extern void eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin);
 extern void eql_runner_end(EqlRunner *runner, EqlPosition at);
 
-/* Writes its rows, which brings "delivered" up to its position; or fails it and returns false. */
-extern bool eql_runner_deliver(EqlRunner *runner);
 extern bool eql_runner_check_privileges(EqlRunner *runner);
 extern void eql_runner_save(EqlRunner *runner);
 extern int64 eql_runner_events(const EqlRunner *runner);
+
+/* commit.c */
+
+/* Has its head written when the transaction commits. */
+extern void eql_runner_touch(EqlRunner *runner);
+
+/* Writes its rows, which brings "delivered" up to its position; or fails it and returns false. */
+extern bool eql_runner_deliver(EqlRunner *runner);
 
 /* After its work in a transaction: delivers, saves if it must, and may commit and begin another. */
 extern void eql_runner_conclude(EqlRunner *runner);
@@ -203,7 +209,7 @@ extern void eql_runner_conclude(EqlRunner *runner);
 extern void eql_runners_commit(bool record);
 
 /* Goes on in a new transaction, if this one holds many locks. */
-extern void eql_runners_breathe(void);
+extern void eql_runners_release_locks(void);
 
 /* begin.c. Both may fail the runner, which must not be in a pass. */
 
