@@ -1,6 +1,25 @@
 
 -- The catalog. Only the extension's functions touch these tables; people read the views on them.
--- Objects are kept as regclass and regrole, which a dump carries by name.
+-- Objects are kept as regclass and eql.role, which a dump carries by name.
+
+CREATE TYPE eql.role;
+CREATE FUNCTION eql.role_in(cstring) RETURNS eql.role
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'eql_role_in';
+CREATE FUNCTION eql.role_out(eql.role) RETURNS cstring
+    LANGUAGE internal STABLE STRICT PARALLEL SAFE AS 'regroleout';
+CREATE FUNCTION eql.role_recv(internal) RETURNS eql.role
+    LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'regrolerecv';
+CREATE FUNCTION eql.role_send(eql.role) RETURNS bytea
+    LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'regrolesend';
+CREATE TYPE eql.role (INPUT = eql.role_in, OUTPUT = eql.role_out, RECEIVE = eql.role_recv,
+    SEND = eql.role_send, LIKE = oid, CATEGORY = 'N');
+CREATE CAST (eql.role AS oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (oid AS eql.role) WITHOUT FUNCTION AS ASSIGNMENT;
+COMMENT ON TYPE eql.role IS 'Internal: as regrole, but an unknown name is read as the current user.';
+COMMENT ON FUNCTION eql.role_in IS 'Internal: reads an eql.role.';
+COMMENT ON FUNCTION eql.role_out IS 'Internal: writes an eql.role.';
+COMMENT ON FUNCTION eql.role_recv IS 'Internal: reads an eql.role in binary.';
+COMMENT ON FUNCTION eql.role_send IS 'Internal: writes an eql.role in binary.';
 
 CREATE SEQUENCE eql.stream_id AS integer START 100;
 CREATE TABLE eql.stream_catalog (
@@ -13,7 +32,7 @@ CREATE UNIQUE INDEX stream_catalog_name ON eql.stream_catalog (name, (shape IS N
 
 CREATE TABLE eql.variable_catalog (
     name text COLLATE "C" PRIMARY KEY, -- in lower case
-    owner regrole NOT NULL,
+    owner eql.role NOT NULL,
     type integer NOT NULL,
     value jsonb NOT NULL
 );
@@ -23,7 +42,7 @@ CREATE TABLE eql.rule_catalog (
     id integer PRIMARY KEY,
     lineage integer NOT NULL,
     name text COLLATE "C" NOT NULL,
-    owner regrole NOT NULL,
+    owner eql.role NOT NULL,
     rule text NOT NULL,
     timezone text NOT NULL,
     notify text,

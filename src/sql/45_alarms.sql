@@ -6,7 +6,7 @@ CREATE TABLE eql.alarm_log (
     id bigint PRIMARY KEY DEFAULT pg_catalog.nextval('eql.alarm_id'),
     lineage integer NOT NULL,
     name text NOT NULL,
-    owner regrole NOT NULL,
+    owner eql.role NOT NULL,
     key text NOT NULL,
     priority text NOT NULL,
     message text,

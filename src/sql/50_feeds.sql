@@ -6,14 +6,14 @@ CREATE TABLE eql.attachment_catalog (
     stream integer NOT NULL,
     columns jsonb,
     search_path text NOT NULL,
-    sender regrole NOT NULL,
+    sender eql.role NOT NULL,
     follow text
 );
 
 CREATE TABLE eql.channel_catalog (
     channel name PRIMARY KEY,
     stream integer NOT NULL,
-    owner regrole NOT NULL
+    owner eql.role NOT NULL
 );
 
 CREATE TABLE eql.lookup_catalog (
@@ -62,7 +62,8 @@ CREATE EVENT TRIGGER eql_watch_tables ON ddl_command_end
 ALTER EVENT TRIGGER eql_watch_tables ENABLE ALWAYS;
 
 CREATE VIEW eql.attachments WITH (security_barrier) AS
-SELECT source, coalesce(shape ->> 'name', name) AS stream, columns, follow, sender AS attached_by
+SELECT source, coalesce(shape ->> 'name', name) AS stream, columns, follow,
+       sender::oid::regrole AS attached_by
 FROM eql.attachment_catalog
 JOIN eql.stream_catalog ON id = stream
 JOIN pg_catalog.pg_class ON pg_class.oid = source
@@ -70,7 +71,7 @@ JOIN pg_catalog.pg_trigger ON tgrelid = source AND tgname = 'eql_attach'
 WHERE pg_catalog.pg_has_role(relowner, 'USAGE');
 
 CREATE VIEW eql.channels WITH (security_barrier) AS
-SELECT channel::text, coalesce(shape ->> 'name', name) AS stream, owner
+SELECT channel::text, coalesce(shape ->> 'name', name) AS stream, owner::oid::regrole
 FROM eql.channel_catalog LEFT JOIN eql.stream_catalog ON id = stream
 WHERE pg_catalog.pg_has_role(owner, 'USAGE');
 

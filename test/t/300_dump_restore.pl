@@ -108,6 +108,18 @@ $node->command_ok([ 'pg_restore', '-e', '-j3', '-d', 'parallel', "$directory/par
 	'parallel restore');
 check_restored('parallel');
 
+my $stranger = Eql::Node->launch('stranger');
+$stranger->command_ok(
+	[ 'pg_restore', '-e', '--no-owner', '--no-acl', '-d', 'postgres', "$directory/parts" ],
+	'restore where the roles do not exist');
+$stranger->sql(q{INSERT INTO "Plant 1".readings VALUES ('south', true)});
+is( $stranger->synced(<<'SQL'), 't|t|{north,south}', 'the rules run, for whoever restored them');
+SELECT (SELECT bool_and(owner = current_user) FROM eql.rules),
+       (SELECT bool_and(owner = current_user) FROM eql.variables),
+       ARRAY(SELECT door FROM "Plant 1".openings ORDER BY seq)
+SQL
+$stranger->stop;
+
 $node->safe_psql('parallel', <<'SQL');
 SELECT eql_unregister('newer', drop_results => true);
 SELECT eql_unregister('homeless', drop_results => true), eql_define('DROP STREAM Newest');

@@ -9,9 +9,11 @@
 
 #include "commands/extension.h"
 #include "commands/trigger.h"
+#include "miscadmin.h"
 #include "replication/logicalworker.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
+#include "utils/varlena.h"
 
 #include "pg/compat.h"
 #include "pg/attempt.h"
@@ -150,6 +152,23 @@ eql_ownership_init(void)
 {
 	next_hook = ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
 	ProcessUtility_hook = process_utility;
+}
+
+/*
+ * The input function of type eql.role. Where a dump is restored without its roles, their rules pass
+ * to whoever restores it, as their tables do.
+ */
+EQL_FUNCTION(eql_role_in);
+Datum
+eql_role_in(PG_FUNCTION_ARGS)
+{
+	List *names;
+	Oid role = InvalidOid;
+
+	if (SplitIdentifierString(pstrdup(PG_GETARG_CSTRING(0)), '.', &names) &&
+		list_length(names) == 1)
+		role = get_role_oid(linitial(names), true);
+	PG_RETURN_OID(OidIsValid(role) ? role : GetUserId());
 }
 
 /*
