@@ -5,7 +5,7 @@ SET datestyle = 'ISO';
 \pset tuples_only on
 
 CREATE TABLE history AS
-SELECT 'T' || i % 7 AS tag_id, (i * 7919 % 1000) / 10.0 AS value, 'ignored' AS remark,
+SELECT 'T' || i % 7 AS tag_id, (i * 7919 % 1000) / 10.0 AS value,
        timestamptz '2027-03-01' + i * interval '1 s' AS ts
 FROM generate_series(1, 5000) AS i;
 
@@ -68,6 +68,10 @@ SELECT eql_backtest(:'rule', '{"Point": "TABLE history; TABLE history"}');
 SELECT eql_backtest(:'rule', '{"Point": "DELETE FROM history RETURNING *"}');
 SELECT eql_backtest(:'rule', '{"Point": ""}');
 SELECT eql_backtest(:'rule', '{"Point": "TABLE histroy"}');
+
+-- A source may be a table's name. A column that was not renamed is pointed out.
+SELECT count(*) FROM eql_backtest(:'rule', '{"Point": "public.history"}');
+SELECT data FROM eql_backtest(:'rule', '{"Point": "SELECT 1 AS ts, 2 AS flow, 3 AS bar"}');
 
 -- A long one shows its progress.
 SELECT count(*) FROM eql_backtest(:'rule', $${"Point":

@@ -69,6 +69,7 @@ SELECT name, value FROM eql.variables;
 SELECT eql_set('n', 1.5);
 SELECT eql_set('armed', 'perhaps');
 SELECT eql_set('nobody', 1);
+SELECT eql_set('mots', 1);
 SELECT eql_define('create variable string most;');
 
 -- A change takes effect at its place among the events, in every rule, and only if it commits.

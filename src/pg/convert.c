@@ -294,17 +294,23 @@ eql_column_named(const EqlStream *stream, const char *name, size_t length)
 	return -1;
 }
 
-void
-eql_refuse_column(const EqlStream *stream, const char *name)
+char *
+eql_column_names(const EqlStream *stream)
 {
 	StringInfoData names;
 
 	initStringInfo(&names);
 	for (int i = 0; i < stream->ncolumns; i++)
 		appendStringInfo(&names, "%s%s", i ? ", " : "", eql_from_utf8(stream->columns[i].name));
+	return names.data;
+}
+
+void
+eql_refuse_column(const EqlStream *stream, const char *name)
+{
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("stream \"%s\" has no column \"%s\"", eql_from_utf8(stream->name), name),
-			errhint("Its columns are %s.", names.data));
+			errhint("Its columns are %s.", eql_column_names(stream)));
 }
 
 char *

@@ -66,6 +66,9 @@ extern void eql_row_to_sql(const EqlStream *stream, const EqlDatum *row, Datum *
 extern int eql_column_named(const EqlStream *stream, const char *name, size_t length);
 extern void eql_refuse_column(const EqlStream *stream, const char *name) EQL_NORETURN;
 
+/* For a message: in the database's encoding, with commas. */
+extern char *eql_column_names(const EqlStream *stream);
+
 /* A name in the database's encoding as the core keeps it: UTF-8, in lower case. */
 extern char *eql_core_name(const char *name);
 

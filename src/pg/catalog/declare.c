@@ -33,7 +33,7 @@ apply(const EqlDeclaration *declaration)
 	switch (declaration->kind)
 	{
 		case EQL_DECLARE_STREAM:
-			eql_stream_create(declaration->stream);
+			eql_stream_create(declaration->stream, InvalidOid);
 			break;
 		case EQL_DECLARE_VARIABLE:
 			eql_variable_create(declaration->variable);

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "utils/syscache.h"
 
+#include "lang/suggest.h"
 #include "pg/catalog/bindings.h"
 #include "pg/catalog/privileges.h"
 #include "pg/catalog/streams.h"
@@ -45,15 +46,21 @@ eql_check_owner(Oid owner, const char *kind, const char *name)
 				errmsg("must be owner of %s \"%s\"", kind, name));
 }
 
-static EQL_NORETURN void
-refuse_unknown_rule(const char *name)
+void
+eql_refuse_unknown(const char *kind, const char *name)
 {
-	EqlRows alike = EQL_SQL("SELECT name FROM eql.rule_catalog WHERE NOT ended"
-							" AND lower(name) = lower($1) AND pg_has_role($2, owner, 'USAGE')",
-							eql_arg_text(name), eql_arg_oid(GetUserId()));
+	EqlRows own = EQL_SQL("SELECT name FROM (SELECT 'rule', name, owner FROM eql.rule_catalog"
+						  " WHERE NOT ended UNION ALL SELECT 'variable', name, owner"
+						  " FROM eql.variable_catalog) AS named (kind)"
+						  " WHERE kind = $1 AND pg_has_role($2, owner, 'USAGE') ORDER BY name",
+						  eql_arg_text(kind), eql_arg_oid(GetUserId()));
+	EqlSuggestion suggestion = {.typed = name};
 
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("rule \"%s\" does not exist", name),
-			alike.count > 0 ? errhint("Perhaps you meant \"%s\".", eql_get_text(&alike, 0, 0)) : 0);
+	for (int i = 0; i < own.count; i++)
+		eql_suggest(&suggestion, eql_get_text(&own, i, 0));
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("%s \"%s\" does not exist", kind, name),
+			suggestion.best ? errhint("Perhaps you meant \"%s\".", suggestion.best) : 0);
 }
 
 EqlDefinition *
@@ -62,7 +69,7 @@ eql_own_definition(const char *name)
 	EqlDefinition *definition = eql_definition_by_name(name, true);
 
 	if (definition == NULL)
-		refuse_unknown_rule(name);
+		eql_refuse_unknown("rule", name);
 	eql_check_owner(definition->owner, "rule", name);
 	return definition;
 }

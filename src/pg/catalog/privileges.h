@@ -14,6 +14,9 @@ extern void eql_check_may_register(void);
 /* Fails unless the current user has the owner's privileges. The kind is "rule" or the like. */
 extern void eql_check_owner(Oid owner, const char *kind, const char *name);
 
+/* For a "rule" or a "variable". The hint gives a near name among the current user's own. */
+extern void eql_refuse_unknown(const char *kind, const char *name) EQL_NORETURN;
+
 /* The rule, locked; fails unless it exists and the current user may change it. */
 extern EqlDefinition *eql_own_definition(const char *name);
 

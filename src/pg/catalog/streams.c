@@ -172,7 +172,7 @@ create_view(const EqlStream *stream, Oid schema, const char *name, Jsonb *shape)
 }
 
 const EqlStreamEntry *
-eql_stream_create(const EqlStream *shape)
+eql_stream_create(const EqlStream *shape, Oid source)
 {
 	EqlStream stream = *shape;
 	const char *name = whole_name(eql_core_name(eql_from_utf8(shape->name)));
@@ -182,6 +182,8 @@ eql_stream_create(const EqlStream *shape)
 	if (isAnyTempNamespace(schema))
 		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
 				errmsg("cannot create stream \"%s\" in a temporary schema", name));
+	if (OidIsValid(source) && get_relname_relid(name, schema) == source)
+		name = whole_name(eql_to_utf8(psprintf("%s_stream", name)));
 	if (OidIsValid(get_relname_relid(name, schema)))
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 				errmsg("cannot create stream \"%s\" because relation \"%s\" already exists",

@@ -22,15 +22,17 @@ typedef struct EqlStreamEntry
 extern const EqlStreamEntry *eql_stream_by_id(int32 id);
 extern const EqlStreamEntry *eql_stream_by_view(Oid view);
 
-/* In any letter case. A declared stream may share a built-in one's name; this gives the built-in.
- */
+/* In any letter case. Of a declared and a built-in stream of one name, gives the built-in. */
 extern const EqlStreamEntry *eql_stream_by_name(const char *name);
 
 /* With hold, nobody else drops the stream until the transaction ends. */
 extern const EqlStreamEntry *eql_declared_stream(const char *name, bool hold);
 
-/* Makes the stream, whose id is ignored, and its view in the current user's current schema. */
-extern const EqlStreamEntry *eql_stream_create(const EqlStream *shape);
+/*
+ * Makes the stream, whose id is ignored, and its view in the current user's current schema. The
+ * view's name ends in "_stream" if it would be that of the source: a table, or InvalidOid.
+ */
+extern const EqlStreamEntry *eql_stream_create(const EqlStream *shape, Oid source);
 
 /* For a declared stream. Takes ownership of the view. Refuses one that a rule reads or writes. */
 extern void eql_stream_drop(const EqlStreamEntry *entry);

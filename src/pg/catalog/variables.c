@@ -86,8 +86,7 @@ own_variable(const char *name)
 	EqlRows rows = EQL_SQL(SELECT_VARIABLES " WHERE name = $1 FOR UPDATE", eql_arg_text(name));
 
 	if (rows.count == 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("variable \"%s\" does not exist", name));
+		eql_refuse_unknown("variable", name);
 	eql_check_owner(read_owner(&rows), "variable", name);
 	return read_variable(&rows, 0);
 }

@@ -185,7 +185,7 @@ create_stream(Relation table, const char *name)
 		stream->ncolumns--;
 	stream->ts = stream->columns[ts].type == EQL_TYPE_TIME ? ts : -1;
 
-	const EqlStreamEntry *entry = eql_stream_create(stream);
+	const EqlStreamEntry *entry = eql_stream_create(stream, RelationGetRelid(table));
 
 	ereport(NOTICE, errmsg("created stream \"%s\" with the columns of table \"%s\"", name,
 						   RelationGetRelationName(table)));

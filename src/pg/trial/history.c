@@ -13,12 +13,24 @@
 #include "utils/memutils.h"
 #include "utils/plancache.h"
 #include "utils/timestamp.h"
+#include "utils/varlena.h"
 
 #include "pg/convert.h"
 #include "pg/trial/history.h"
 #include "pg/trial/trial.h"
 
 #define BATCH_ROWS 512
+
+/* A table's name alone stands for all its rows. */
+static const char *
+as_query(const char *source)
+{
+	List *names;
+
+	return SplitIdentifierString(pstrdup(source), '.', &names) && names != NIL
+			   ? psprintf("TABLE %s", source)
+			   : source;
+}
 
 /* Sets the query to the text of its one statement, without a semicolon, and describes its rows. */
 static TupleDesc
@@ -51,19 +63,24 @@ cast_column(Form_pg_attribute column, EqlType type)
 	return psprintf("%s::%s", name, format_type_be_qualified(eql_type_oid(type)));
 }
 
-EqlHistory *
-eql_history_create(const EqlStream *stream, const char *query)
+/* A column that the user forgot to rename would leave the rule's own NULL, in silence. */
+static void
+report_ignored(const EqlStream *stream, const char *names)
 {
-	EqlHistory *history = palloc0(sizeof(EqlHistory));
+	ereport(NOTICE,
+			errmsg("ignoring columns that stream \"%s\" does not have: %s",
+				   eql_from_utf8(stream->name), names),
+			errhint("Its columns are %s.", eql_column_names(stream)));
+}
+
+static void
+match_columns(EqlHistory *history, TupleDesc descriptor)
+{
+	const EqlStream *stream = history->stream;
 	const char *time = NULL;
-	StringInfoData columns;
-
-	history->stream = stream;
-
-	TupleDesc descriptor = describe(history, query);
+	StringInfo columns = makeStringInfo(), ignored = makeStringInfo();
 
 	history->places = palloc(sizeof(int) * descriptor->natts);
-	initStringInfo(&columns);
 	for (int i = 0; i < descriptor->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(descriptor, i);
@@ -72,17 +89,30 @@ eql_history_create(const EqlStream *stream, const char *query)
 
 		if (pg_strcasecmp(name, "ts") == 0)
 			time = cast_column(column, EQL_TYPE_TIME);
+		else if (place < 0)
+			appendStringInfo(ignored, "%s%s", ignored->len > 0 ? ", " : "", name);
 		if (place < 0 || place == stream->ts)
 			continue;
 		history->places[history->ncolumns++] = place;
-		appendStringInfo(&columns, "%s, ", cast_column(column, stream->columns[place].type));
+		appendStringInfo(columns, "%s, ", cast_column(column, stream->columns[place].type));
 	}
 	if (time == NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("the source of stream \"%s\" has no column \"ts\"", eql_from_utf8(stream->name)),
 			errhint("Name the column of the events' time with AS ts."));
-	history->columns = psprintf("%s%s", columns.data, time);
+	if (ignored->len > 0 && history->ncolumns < stream->ncolumns - (stream->ts >= 0))
+		report_ignored(stream, ignored->data);
+	history->columns = psprintf("%s%s", columns->data, time);
+}
+
+EqlHistory *
+eql_history_create(const EqlStream *stream, const char *query)
+{
+	EqlHistory *history = palloc0(sizeof(EqlHistory));
+
+	history->stream = stream;
+	match_columns(history, describe(history, as_query(query)));
 	history->values = palloc(sizeof(Datum) * (history->ncolumns + 1));
 	history->isnull = palloc(sizeof(bool) * (history->ncolumns + 1));
 	history->event = palloc(sizeof(EqlDatum) * stream->ncolumns);

@@ -31,11 +31,10 @@ typedef struct EqlHistory
 	EqlTime ts;
 } EqlHistory;
 
-/* Matches the query's columns with the stream's by name, and ignores the others. */
+/* The query may be just a table's name. Its columns are matched with the stream's by name. */
 extern EqlHistory *eql_history_create(const EqlStream *stream, const char *query);
 
-/* Runs the query from the start; with sort, in order of time, and as they come within an instant.
- */
+/* Runs the query from the start. Sorting is by time, and keeps the order within an instant. */
 extern void eql_history_open(EqlHistory *history, bool sort);
 extern void eql_history_close(EqlHistory *history);
 

@@ -9,6 +9,7 @@
 
 #include "pg/compat.h"
 #include "pg/catalog/arguments.h"
+#include "pg/catalog/privileges.h"
 #include "pg/catalog/variables.h"
 #include "pg/convert.h"
 #include "pg/json.h"
@@ -86,8 +87,7 @@ set_variable(EqlTrial *trial, const char *name, const JsonbValue *value, EqlTime
 			return;
 		}
 	if (!eql_trial_declares(trial, name) && eql_variable_for_user(name, false) == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("variable \"%s\" does not exist", eql_from_utf8(name)));
+		eql_refuse_unknown("variable", eql_from_utf8(name));
 }
 
 static void
