@@ -164,3 +164,11 @@ SELECT eql_attach('eql.point', 'Point');
 SELECT eql_attach(0, 'Point');
 ALTER TABLE renamed ENABLE ROW LEVEL SECURITY;
 SELECT eql_attach('renamed', 'Point');
+
+-- A result table is not followed, whether it is made before or after: its rule would feed itself.
+CREATE TABLE plant_raw (name text);
+SELECT eql_register('plant_before', 'SELECT name FROM Test');
+SELECT eql_attach('plant_raw', 'Test', follow => 'plant%');
+SELECT eql_register('plant_after', 'SELECT name FROM Test');
+SELECT * INTO plant_copy FROM plant_raw;
+SELECT source FROM eql.attachments WHERE follow = 'plant%' ORDER BY source::text;

@@ -118,7 +118,8 @@ SELECT * FROM eql_test('SELECT s.word FROM Point AS p JOIN TABLE secret AS s ON 
 SELECT eql_register('peek', 'SELECT value FROM Point', category => 'pump');
 SELECT * FROM eql_test('SELECT value FROM Point', '[{"at": 0}]', category => 'pump');
 
--- Alarms show to their rule's owner, to operators, and to those granted the view.
+-- Alarms show to their rule's owner, to operators, and to those granted the view. Acting on
+-- another role's takes a grant.
 SELECT eql_alarm('any', 'SELECT value FROM Point', raise => 'value > 0');
 RESET ROLE;
 INSERT INTO eql.point (value) VALUES (1);
@@ -127,9 +128,13 @@ GRANT EXECUTE ON FUNCTION eql_acknowledge TO regress_operator;
 GRANT SELECT ON eql.alarms TO regress_reader;
 SET ROLE regress_engineer;
 SELECT name FROM eql.alarms;
+BEGIN;
+SELECT eql_acknowledge(1), eql_shelve('any', NULL, '1 hour') > now() AS shelved;
+ROLLBACK;
 SET ROLE :other;
 SELECT name FROM eql.alarms UNION ALL SELECT name FROM eql.worst_alarms;
 SELECT eql_acknowledge(1);
+SELECT eql_shelve('any', NULL, '1 hour');
 SET ROLE regress_operator;
 SELECT eql_acknowledge(id) FROM eql.active_alarms;
 SELECT eql_shelve('any', NULL, '1 hour');

@@ -57,6 +57,19 @@ SELECT eql_sync();
 SELECT high, low FROM second WHERE value = 12 ORDER BY 1;
 SELECT high FROM joined WHERE value = 12 ORDER BY 1;
 
+-- Columns that no rule reads may be retyped, renamed and dropped, also as a side effect.
+CREATE DOMAIN remark AS text;
+ALTER TABLE limits ADD note remark DEFAULT 'soon gone';
+SELECT eql_register('second', :'rule', replace => true);
+ALTER TABLE limits ALTER low TYPE text USING 'no number';
+ALTER TABLE limits RENAME change TO reason;
+DROP DOMAIN remark CASCADE;
+UPDATE limits SET high = high + 10;
+SELECT send('A', 13);
+SELECT eql_sync();
+SELECT high FROM second WHERE value = 13 ORDER BY 1;
+SELECT name, status FROM eql.rules ORDER BY 1;
+
 -- The triggers go with the last rule.
 SELECT eql_unregister('joined');
 SELECT tgname FROM pg_trigger WHERE tgrelid = 'limits'::regclass ORDER BY 1;
@@ -73,6 +86,15 @@ SELECT eql_register('no', replace(:'rule', 'limits', 'a_view'));
 SELECT eql_register('no', replace(:'rule', 'limits', 'unlogged'));
 SELECT eql_register('no', replace(:'rule', 'limits', 'parted'));
 SELECT eql_register('no', replace(:'rule', 'limits', 'secured'));
+
+-- A partition can be, also through changes to its parent.
+CREATE TABLE part PARTITION OF parted DEFAULT;
+INSERT INTO parted VALUES ('A', 1);
+SELECT eql_register('of_part', replace(:'rule', 'limits', 'part'));
+ALTER TABLE parted ALTER high TYPE numeric USING high * 100;
+SELECT send('A', 14);
+SELECT eql_sync();
+SELECT high FROM of_part;
 
 -- A category follows eql.assets. Changing an asset's limit keeps its window.
 INSERT INTO eql.assets VALUES ('P1', 'pump', NULL, '{"max": 2}'), ('F1', 'fan', NULL, '{"max": 0}');

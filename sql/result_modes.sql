@@ -48,7 +48,14 @@ SELECT eql_sync();
 SELECT tag_id, sum FROM live ORDER BY 1;
 SELECT tag_id, max FROM top ORDER BY 2 DESC;
 
--- So does an asset that leaves its category.
+-- A key whose new row is refused keeps its last one.
+ALTER TABLE live ADD CHECK (sum < 100);
+INSERT INTO eql.point (tag_id, value, unit) VALUES ('C', 500, 'live');
+SELECT eql_sync();
+SELECT tag_id, sum FROM live ORDER BY 1;
+SELECT data FROM eql.rejected;
+
+-- A row goes with an asset that leaves its category.
 INSERT INTO eql.assets VALUES ('P1', 'pump'), ('P2', 'pump');
 SELECT eql_register('pumps', 'SELECT avg(value) FROM Point.win:length(5)', category => 'pump',
                     mode => 'latest');

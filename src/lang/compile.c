@@ -103,6 +103,7 @@ finish(EqlCompiler *compiler)
 	EqlCompiled *result = compiler->result;
 	EQL_VECTOR(const EqlStream *) streams = {0};
 
+	eql_finish_lookups(compiler);
 	eql_finish_tags(compiler);
 	eql_finish_assets(compiler);
 	if (compiler->nqueries == 0)

@@ -116,13 +116,20 @@ typedef struct EqlNotice
 	const char *hint;
 } EqlNotice;
 
+typedef struct EqlTableColumn
+{
+	int32_t stream; /* of the table's changes */
+	const EqlColumn *column;
+} EqlTableColumn;
+
 typedef struct EqlCompiled
 {
 	const EqlPlan *plan; /* NULL if the text has only declarations */
 	bool is_template;    /* has parameters but no values: the plan is good only for its outputs */
 	EQL_VECTOR(EqlDeclaration) declarations;
 	EQL_VECTOR(EqlNotice) notices;
-	EQL_VECTOR(const EqlStream *) reads; /* each stream that the plan wants from the host */
+	EQL_VECTOR(const EqlStream *) reads;  /* each stream that the plan wants from the host */
+	EQL_VECTOR(EqlTableColumn) looked_up; /* each column of a table that it reads */
 	EqlTime reach; /* how old an event can be and still matter; EQL_NEVER if there is no bound */
 } EqlCompiled;
 

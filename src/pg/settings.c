@@ -23,7 +23,7 @@ int eql_max_rule_memory = GIGABYTE;
 int eql_rule_timeout = 10000;
 int eql_health_timeout = 5 * 60 * 1000;
 int eql_write_timeout = 5000;
-int eql_rejected_size = 64 * MEGABYTE;
+int eql_rejected_size = 16 * MEGABYTE;
 int eql_clock_offset = 0;
 
 static bool preloaded;
@@ -64,8 +64,8 @@ eql_settings_define(void)
 			   &eql_health_timeout, 1, INT_MAX, PGC_USERSET, GUC_UNIT_MS);
 	define_int("eql.write_timeout", "Sets the time allowed for writing 10,000 rows of a rule.",
 			   &eql_write_timeout, 1, INT_MAX, PGC_SIGHUP, GUC_UNIT_MS);
-	define_int("eql.rejected_size", "Sets the space for eql.rejected.", &eql_rejected_size, 64,
-			   INT_MAX, PGC_SIGHUP, GUC_UNIT_KB);
+	define_int("eql.rejected_size", "Sets how much of eql.rejected each role keeps.",
+			   &eql_rejected_size, 64, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB);
 	DefineCustomIntVariable("eql.debug_clock_offset", "Moves the wall clock, for tests.", NULL,
 							&eql_clock_offset, 0, INT_MIN, INT_MAX, PGC_SIGHUP,
 							GUC_UNIT_S | GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);

@@ -5,13 +5,17 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
+#include "commands/tablecmds.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "pg/compat.h"
 #include "pg/attempt.h"
 #include "pg/sql.h"
 
@@ -133,6 +137,32 @@ eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 	SPI_finish();
 	eql_leave_role(identity);
 	return rows;
+}
+
+EqlRows
+eql_sql_as_user(const char *text, EqlArgument argument)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	SPI_connect();
+	if (SPI_execute_with_args(text, 1, &argument.type, &argument.value, argument.isnull ? "n" : " ",
+							  false, 0) < 0)
+		elog(ERROR, "could not execute \"%s\"", text);
+
+	EqlRows rows = copy_rows(caller);
+
+	SPI_finish();
+	return rows;
+}
+
+void
+eql_truncate(Oid oid)
+{
+	Relation table = table_open(oid, NoLock);
+
+	ExecuteTruncateGuts(list_make1(table), list_make1_oid(oid), NIL, DROP_RESTRICT, false, false);
+	table_close(table, NoLock);
+	CommandCounterIncrement();
 }
 
 void

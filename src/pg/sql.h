@@ -13,6 +13,8 @@
 #include "executor/spi.h"
 #include "utils/builtins.h"
 
+#include "pg/convert.h"
+
 typedef struct EqlArgument
 {
 	Oid type;
@@ -37,6 +39,12 @@ typedef struct EqlRows
 	})
 
 extern EqlRows eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args);
+
+/* Unlike those, runs a statement on a user's table as the current user, and keeps no plan. */
+extern EqlRows eql_sql_as_user(const char *text, EqlArgument argument);
+
+/* Empties a table of the extension's, which the caller has locked. Subscribers are not told. */
+extern void eql_truncate(Oid table);
 
 /* Runs a utility command, such as CREATE VIEW, as the current user. */
 extern void eql_utility(const char *format, ...) pg_attribute_printf(1, 2);
@@ -79,6 +87,12 @@ static inline EqlArgument
 eql_arg_oid(Oid value)
 {
 	return eql_arg(OIDOID, ObjectIdGetDatum(value));
+}
+
+static inline EqlArgument
+eql_arg_time(EqlTime value)
+{
+	return eql_arg(TIMESTAMPTZOID, Int64GetDatum(eql_time_to_timestamp(value)));
 }
 
 /* For these two, a null pointer is NULL. */

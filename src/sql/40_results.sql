@@ -10,6 +10,7 @@ CREATE TABLE eql.rejected_0 (
     id bigint PRIMARY KEY,
     rejected_at timestamptz NOT NULL,
     owner oid NOT NULL,
+    is_result boolean NOT NULL,
     rule text,
     source text NOT NULL,
     reason text NOT NULL,
@@ -17,10 +18,10 @@ CREATE TABLE eql.rejected_0 (
 );
 CREATE TABLE eql.rejected_1 (LIKE eql.rejected_0 INCLUDING ALL);
 
-CREATE VIEW eql.rejected WITH (security_barrier) AS
-SELECT rejected_at, rule, reason, data, source, id
-FROM (TABLE eql.rejected_0 UNION ALL TABLE eql.rejected_1) AS either
-WHERE pg_catalog.pg_has_role(owner, 'USAGE');
+CREATE FUNCTION eql.read_rejected() RETURNS SETOF eql.rejected_0
+    LANGUAGE c AS 'MODULE_PATHNAME', 'eql_read_rejected';
+CREATE VIEW eql.rejected AS
+SELECT rejected_at, rule, reason, data, source, id FROM eql.read_rejected();
 GRANT SELECT ON eql.rejected TO PUBLIC;
 
 CREATE SEQUENCE eql.notification_seq;
@@ -31,6 +32,7 @@ COMMENT ON SEQUENCE eql.rejected_turn IS 'Internal: which half of eql.rejected i
 COMMENT ON SEQUENCE eql.notification_seq IS 'Internal: the seq of notifications that have no row.';
 COMMENT ON TABLE eql.rejected_0 IS 'Internal: half of eql.rejected.';
 COMMENT ON TABLE eql.rejected_1 IS 'Internal: half of eql.rejected.';
+COMMENT ON FUNCTION eql.read_rejected IS 'Internal: the current role''s rows of eql.rejected.';
 COMMENT ON VIEW eql.rejected IS
     'Recent events, payloads and rows that could not be used. Each role sees its own.';
 COMMENT ON COLUMN eql.rejected.rejected_at IS 'When it was rejected.';

@@ -44,14 +44,21 @@ CREATE FUNCTION eql_acknowledge(id bigint, note text DEFAULT NULL) RETURNS boole
     LANGUAGE c AS 'MODULE_PATHNAME';
 CREATE FUNCTION eql_shelve(name text, key text, duration interval) RETURNS timestamptz
     LANGUAGE c AS 'MODULE_PATHNAME';
-REVOKE EXECUTE ON FUNCTION eql_acknowledge, eql_shelve FROM PUBLIC;
 
-CREATE FUNCTION eql.was_granted_alarms() RETURNS boolean
+CREATE FUNCTION eql.is_granted_by_name(who text, acl aclitem[], privilege text) RETURNS boolean
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM aclexplode(acl)
+                   WHERE privilege_type = privilege AND grantee <> 0
+                     AND pg_has_role(who, grantee, 'USAGE'))
+$$;
+
+CREATE FUNCTION eql.sees_all_alarms(acknowledge regprocedure) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT has_table_privilege('eql.alarm_log', 'SELECT')
-        OR EXISTS (SELECT FROM pg_class, aclexplode(relacl)
-                   WHERE oid = 'eql.alarms'::regclass AND privilege_type = 'SELECT'
-                     AND grantee <> 0 AND pg_has_role(grantee, 'USAGE'))
+        OR eql.is_granted_by_name(current_user, relacl, 'SELECT')
+        OR eql.is_granted_by_name(current_user, proacl, 'EXECUTE')
+    FROM pg_class, pg_proc
+    WHERE pg_class.oid = 'eql.alarms'::regclass AND pg_proc.oid = acknowledge
 $$;
 
 CREATE VIEW eql.alarms WITH (security_barrier) AS
@@ -63,8 +70,7 @@ FROM (SELECT *, CASE WHEN cleared_at IS NULL THEN (
                       AND until > pg_catalog.statement_timestamp()) END AS shelved_until
       FROM eql.alarm_log) AS alarm
 LEFT JOIN eql.acknowledgement_log USING (id)
-WHERE (SELECT eql.was_granted_alarms() OR pg_catalog.has_function_privilege(
-           'eql_acknowledge(bigint, text)'::regprocedure, 'EXECUTE'))
+WHERE (SELECT eql.sees_all_alarms('eql_acknowledge(bigint, text)'))
    OR pg_catalog.pg_has_role(owner, 'USAGE');
 
 CREATE VIEW eql.active_alarms AS
@@ -122,8 +128,10 @@ COMMENT ON FUNCTION eql_acknowledge IS
     'Acknowledges an alarm. Returns false if it had been acknowledged already.';
 COMMENT ON FUNCTION eql_shelve IS
     'Silences one key of an alarm, or with NULL all its keys, for a while. Returns until when.';
-COMMENT ON FUNCTION eql.was_granted_alarms IS
-    'Internal: whether the current role may read eql.alarms other than as PUBLIC may.';
+COMMENT ON FUNCTION eql.is_granted_by_name IS
+    'Internal: whether a role has a privilege other than by way of PUBLIC.';
+COMMENT ON FUNCTION eql.sees_all_alarms IS
+    'Internal: whether the current role sees other roles'' alarms.';
 
 COMMENT ON VIEW eql.alarms IS 'A row for each alarm that was raised.';
 COMMENT ON VIEW eql.active_alarms IS 'The alarms that are neither cleared nor on the shelf now.';

@@ -33,21 +33,34 @@ is( $node->sql(q{SELECT rule, source, reason, data ->> 'name' FROM eql.rejected}
 	"recent|Test|event is late: the rule's clock has passed its ts|first",
 	'a late event is rejected');
 
-my $snapshot = $node->background_psql('postgres');
-$snapshot->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM recent');
-for my $round (1 .. 3)
+# A quiet role has a rejection, and the role that floods has a refused result row.
+$node->sql(q{
+	CREATE ROLE quiet; GRANT INSERT ON eql.point TO quiet;
+	SELECT eql_register('picky', 'SELECT value FROM Point');
+	ALTER TABLE picky ADD CHECK (value > 0);
+	INSERT INTO eql.point (value) VALUES (-1);
+	SET ROLE quiet; SELECT eql_listen('points', 'Point');
+	NOTIFY points, 'nonsense'; SELECT eql_sync()});
+
+my $reader = $node->background_psql('postgres');
+$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM eql.rejected');
+for my $round (1 .. 4)
 {
 	my $turn = $node->sql('SELECT last_value FROM eql.rejected_turn');
-	send_late(20000, "flood $round");
+	send_late(4000, "flood $round");
 	$node->poll_query_until('postgres', "SELECT last_value > $turn FROM eql.rejected_turn")
 	  or die 'eql.rejected did not make room';
 }
-cmp_ok($node->sql(q{SELECT pg_relation_size('eql.rejected_0') + pg_relation_size('eql.rejected_1')}),
-	'<=', 256 * 1024, 'under an old snapshot, eql.rejected stays within its size');
-send_late(1, 'last');
-is($node->sql(q{SELECT DISTINCT data ->> 'name' FROM eql.rejected ORDER BY 1}),
-	"flood 3\nlast", 'and keeps the newest rows');
-ok($node->log_contains(qr/eql.rejected is full/), 'the log says that some were left out');
-$snapshot->quit;
+is($node->sql(q{SELECT count(*) FROM eql.rejected WHERE data ->> 'name' = 'flood 4'}),
+	4000, 'every new rejection is recorded');
+is($node->sql(q{SELECT count(*) FROM eql.rejected WHERE data ->> 'name' IN ('first', 'flood 1', 'flood 2')}),
+	0, "old ones age out, though a reader's transaction is open");
+is($node->sql(q{SELECT data FROM eql.rejected WHERE rule = 'picky'}),
+	'{"value": -1}', 'a flood of events does not push out a refused result row');
+is($node->sql(q{SET ROLE quiet; SELECT data FROM eql.rejected}), '"nonsense"', "nor another role's rejection");
+$reader->quit;
+
+$node->sql('CREATE ROLE heir; REASSIGN OWNED BY quiet TO heir');
+is($node->sql(q{SET ROLE heir; SELECT data FROM eql.rejected}), '"nonsense"', 'rejections pass to an heir');
 
 done_testing();

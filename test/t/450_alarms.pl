@@ -42,10 +42,19 @@ my $operator = $node->background_psql('postgres');
 $operator->query_safe(q{BEGIN; SELECT eql_acknowledge(id), eql_shelve(name, key, '1 min') FROM eql.active_alarms});
 send_point('C', 1);
 $operator->query_safe('COMMIT');
-$operator->quit;
 is($node->sql(q{SELECT cleared_at IS NOT NULL, acknowledged_at IS NOT NULL FROM eql.alarms WHERE key = 'C'}),
 	't|t', 'a clear and an acknowledgement that overlap both count');
 $node->sql(q{SELECT eql_unregister('hot', drop_results => true)});
+
+$node->sql(q{SELECT eql_alarm('leaving', 'SELECT value FROM Point')});
+$operator->query_safe(q{BEGIN; SELECT eql_unregister('leaving')});
+send_point('D', 1);
+$operator->query_safe('COMMIT');
+$operator->quit;
+$node->sql('SELECT eql_sync()');
+is($node->sql(q{SELECT cleared_at IS NOT NULL FROM eql.alarms WHERE name = 'leaving'}),
+	't', 'an alarm that is raised while its rule is being unregistered does not stay active');
+$node->sql('TRUNCATE eql.alarm_log');
 
 $node->sql(q{
 	SELECT eql_alarm('slow', 'SELECT tag_id, value FROM Point', key => 'tag_id', raise => 'value > 75',

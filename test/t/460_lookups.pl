@@ -63,10 +63,14 @@ sub stops_until_replaced
 	return is(highs_for($value), '4', 'and goes on when replaced');
 }
 
-stops_until_replaced('ALTER TABLE limits DROP note', 'column "note" of table "limits"', 5);
+stops_until_replaced('ALTER TABLE limits ALTER high TYPE int', 'column "high" of table "limits"', 5);
 stops_until_replaced('ALTER TABLE limits DISABLE TRIGGER ALL', 'dropped or disabled', 6);
 stops_until_replaced('CREATE TABLE copy AS TABLE limits; DROP TABLE limits; ALTER TABLE copy RENAME TO limits',
 	'was dropped', 7);
+$node->sql('ALTER TABLE limits SET UNLOGGED');
+send_point(0);
+ok($node->poll_query_until('postgres', q{SELECT error ~ 'cannot look rows up' FROM eql.rules WHERE name = 'joined'}),
+	'the rule stops when a crash could empty its table');
 $node->sql(q{SELECT eql_unregister('joined')});
 
 # Each rule is in the middle of a window when the server crashes.

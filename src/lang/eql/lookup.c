@@ -36,6 +36,28 @@ split_keys(EqlHeap *heap, EqlLookup *lookup, const EqlStream *changes, const Eql
 	return row_keys;
 }
 
+static bool
+is_looked_up(const EqlCompiler *compiler, const EqlColumn *column)
+{
+	EQL_EACH(known, compiler->result->looked_up)
+		if (known->column == column)
+			return true;
+	return false;
+}
+
+void
+eql_note_column(EqlCompiler *compiler, const EqlStream *stream, int column)
+{
+	if (compiler->upkeep == NULL)
+		return;
+	EQL_EACH(mirror, compiler->upkeep->mirrors)
+		if (mirror->changes->columns == stream->columns &&
+			!is_looked_up(compiler, &stream->columns[column]))
+			EQL_PUSH(compiler->heap, compiler->result->looked_up,
+					 {mirror->changes->id, &stream->columns[column]});
+}
+
+/* A column that the rule does not read is NULL in its copy, so nothing that befalls it matters. */
 static void
 mirror_table(EqlCompiler *compiler, int table, const EqlStream *changes, const EqlExprs *keys)
 {
@@ -45,10 +67,15 @@ mirror_table(EqlCompiler *compiler, int table, const EqlStream *changes, const E
 
 	for (int i = 0; i < row->ncolumns; i++)
 	{
-		EQL_PUSH(heap, values, eql_expr_column(heap, changes, 0, i));
-		EQL_PUSH(heap, alike,
-				 EQL_TEST(heap, EQL_OP_SAME, eql_expr_column(heap, row, EQL_ROW_SOURCE, i),
-						  values.items[i]));
+		bool read = is_looked_up(compiler, &row->columns[i]);
+
+		EQL_PUSH(heap, values,
+				 read ? eql_expr_column(heap, changes, 0, i)
+					  : eql_null_constant(heap, row->columns[i].type));
+		if (read)
+			EQL_PUSH(heap, alike,
+					 EQL_TEST(heap, EQL_OP_SAME, eql_expr_column(heap, row, EQL_ROW_SOURCE, i),
+							  values.items[i]));
 	}
 
 	const EqlExpr *same_row =
@@ -61,6 +88,15 @@ mirror_table(EqlCompiler *compiler, int table, const EqlStream *changes, const E
 	const EqlExpr *clear = eql_reference(heap, EQL_OP_CLEAR, EQL_TYPE_NULL, table);
 
 	eql_add_upkeep(compiler, changes, NULL, eql_on_change(heap, changes, append, erase, clear));
+}
+
+void
+eql_finish_lookups(EqlCompiler *compiler)
+{
+	if (compiler->upkeep == NULL)
+		return;
+	EQL_EACH(mirror, compiler->upkeep->mirrors)
+		mirror_table(compiler, mirror->table, mirror->changes, &mirror->keys);
 }
 
 static const EqlStream *
@@ -88,11 +124,15 @@ eql_join_table(const EqlScope *scope, const EqlTableSyntax *syntax)
 	row->ncolumns = changes->ncolumns - 1;
 	lookup.source = eql_add_named_source(scope, row, syntax->alias);
 
-	EqlExprs keys =
-		split_keys(scope->heap, &lookup, changes, eql_resolve_condition(&on, syntax->on));
+	EqlUpkeep *upkeep = eql_upkeep(compiler);
+
+	EQL_PUSH(scope->heap, upkeep->mirrors, {.changes = changes});
+
+	EqlMirror *mirror = &upkeep->mirrors.items[upkeep->mirrors.count - 1];
 	EqlTable copy = {.name = eql_printf(scope->heap, "table %s", syntax->spelling), .row = row};
 
-	lookup.table = eql_add_table(compiler, copy, &keys);
-	mirror_table(compiler, lookup.table, changes, &keys);
+	mirror->keys =
+		split_keys(scope->heap, &lookup, changes, eql_resolve_condition(&on, syntax->on));
+	mirror->table = lookup.table = eql_add_table(compiler, copy, &mirror->keys);
 	EQL_PUSH(scope->heap, scope->query->lookups, lookup);
 }

@@ -97,6 +97,7 @@ eql_read_column(const EqlScope *scope, int source, int column)
 	const EqlExpr *value = eql_expr_column(heap, source_at(scope, source)->stream, source, column);
 	int earlier = earlier_namesake(scope, source);
 
+	eql_note_column(scope->compiler, source_at(scope, source)->stream, column);
 	if (earlier >= 0)
 		return eql_choose(heap, is_bound(scope, source), value,
 						  eql_read_column(scope, earlier, column));

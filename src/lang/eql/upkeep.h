@@ -14,12 +14,21 @@
 /* The source that EQL_OP_ANY and EQL_OP_ERASE bind a row to. No query has one of that number. */
 #define EQL_ROW_SOURCE EQL_MAX_SOURCES
 
+/* The rule's copy of a table of the host's. */
+typedef struct EqlMirror
+{
+	int table;
+	const EqlStream *changes;
+	EqlExprs keys; /* of a change */
+} EqlMirror;
+
 typedef struct EqlUpkeep
 {
 	EqlBlock *block;
 	EqlExprs tags;       /* the argument of each call of tag() */
 	EqlExprs parameters; /* what the rule reads of an asset's params, from a change to the asset */
 	const EqlExpr *membership; /* with a category: starts or stops an asset that has changed */
+	EQL_VECTOR(EqlMirror) mirrors;
 } EqlUpkeep;
 
 /* upkeep.c */
@@ -103,5 +112,11 @@ extern void eql_finish_assets(EqlCompiler *compiler);
 
 /* Adds the table as the query's next source and lookup. */
 extern void eql_join_table(const EqlScope *scope, const EqlTableSyntax *syntax);
+
+/* Call for each column that the rule reads, which may be a table's. */
+extern void eql_note_column(EqlCompiler *compiler, const EqlStream *stream, int column);
+
+/* Call once all expressions are resolved. */
+extern void eql_finish_lookups(EqlCompiler *compiler);
 
 #endif

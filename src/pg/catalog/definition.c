@@ -12,6 +12,7 @@
 #include "pg/convert.h"
 #include "pg/host.h"
 #include "pg/json.h"
+#include "pg/results/results.h"
 #include "pg/sql.h"
 
 #define COLUMNS                                                                                    \
@@ -249,7 +250,15 @@ eql_definition_share_results(const EqlDefinition *definition, const List *old)
 void
 eql_definition_forget(int32 id)
 {
-	EQL_SQL("DELETE FROM eql.rule_catalog WHERE id = $1 AND ended", eql_arg_int(id));
+	EqlRows last_of_alarm =
+		EQL_SQL("WITH gone AS (DELETE FROM eql.rule_catalog WHERE id = $1 AND ended RETURNING *)"
+				" SELECT lineage FROM gone WHERE is_alarm AND NOT EXISTS ("
+				"  SELECT FROM eql.rule_catalog WHERE id > $1 AND lineage = gone.lineage)",
+				eql_arg_int(id));
+
+	/* The worker may have raised some that the unregistering transaction could not see. */
+	if (last_of_alarm.count > 0)
+		eql_alarms_clear_all(DatumGetInt32(eql_get(&last_of_alarm, 0, 0)));
 }
 
 static const char *

@@ -124,7 +124,7 @@ follow(const Node *statement, const List *roles)
 		else
 			refuse_if_owner(role, list_nth_node(RoleSpec, roles_of(statement), i)->rolename);
 		eql_feeds_hand_over(role, heir);
-		eql_alarms_hand_over(role, heir);
+		eql_results_hand_over(role, heir);
 	}
 	for (int i = 0; IsA(statement, DropOwnedStmt) && i < list_length(roles); i++)
 		drop_owned_variables(list_nth_oid(roles, i));

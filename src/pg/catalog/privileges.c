@@ -105,7 +105,7 @@ check_streams(const EqlDefinition *definition, const List *ids, AclMode mode)
 		else if ((name = eql_bound_stream_name(definition->bindings, id)) != NULL)
 			refuse_dropped_stream(definition, name);
 		else
-			eql_lookup_check(id, definition->owner);
+			eql_lookup_check(definition, id);
 	}
 }
 

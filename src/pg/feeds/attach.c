@@ -24,6 +24,7 @@
 #include "pg/feeds/streams.h"
 #include "pg/feeds/triggers.h"
 #include "pg/journal/producer.h"
+#include "pg/results/results.h"
 #include "pg/sql.h"
 
 /* The tables, as "other", that the attachment "known" follows. Only its own owner's can join. */
@@ -140,7 +141,12 @@ follow_existing_tables(Oid model)
 							 eql_arg_oid(model));
 
 	for (int i = 0; i < tables.count; i++)
-		attach_like(DatumGetObjectId(eql_get(&tables, i, 0)), model);
+	{
+		Oid table = DatumGetObjectId(eql_get(&tables, i, 0));
+
+		if (!eql_is_result_table(table, 0))
+			attach_like(table, model);
+	}
 }
 
 static void
@@ -165,9 +171,7 @@ check_attachable(Relation table)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("cannot attach \"%s\"", name),
 				errdetail("Only a permanent table of your own can be attached."));
 
-	if (EQL_SQL("SELECT FROM eql.rule_catalog WHERE results @> ARRAY[$1::regclass] AND NOT ended",
-				eql_arg_oid(RelationGetRelid(table)))
-			.count > 0)
+	if (eql_is_result_table(RelationGetRelid(table), 0))
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("cannot attach \"%s\" because it holds a rule's results", name),
 				errhint("Begin the rule with INSERT INTO to make its rows events."));
@@ -254,6 +258,15 @@ eql_attach(PG_FUNCTION_ARGS)
 	add_trigger(source);
 	follow_existing_tables(source);
 	PG_RETURN_VOID();
+}
+
+void
+eql_detach_table(Oid table)
+{
+	if (!OidIsValid(get_trigger_oid(table, EQL_ATTACH_TRIGGER, true)))
+		return;
+	EQL_SQL("DELETE FROM eql.attachment_catalog WHERE source = $1", eql_arg_oid(table));
+	eql_drop_trigger(table, EQL_ATTACH_TRIGGER);
 }
 
 EQL_FUNCTION(eql_detach);

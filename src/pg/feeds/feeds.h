@@ -29,11 +29,14 @@ extern void eql_lookup_scan(const EqlStream *stream, EqlTakeEvent take, void *co
  */
 extern void eql_lookup_send_rows(const EqlDefinition *definition, const EqlCompiled *compiled);
 
-/* If the stream is a lookup table's, fails unless it is intact and the role may still read it. */
-extern void eql_lookup_check(int32 stream, Oid role);
+/* If the stream is a lookup table's, fails unless the rule can and may still read that. */
+extern void eql_lookup_check(const EqlDefinition *definition, int32 stream);
 
 /* After a version of a rule has ended: tables that no rule looks up stop sending changes. */
 extern void eql_lookup_release(const EqlDefinition *definition);
+
+/* Ends this one table's attachment, if it has one. The caller has checked privileges. */
+extern void eql_detach_table(Oid table);
 
 /* Before a stream is dropped: refuses if a table or a channel feeds it. */
 extern void eql_feeds_check_unused(int32 stream);

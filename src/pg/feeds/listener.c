@@ -224,10 +224,13 @@ store_payload(Channel *channel, const char *payload)
 
 	JsonbValue text = eql_json_string(payload);
 
-	(void) eql_reject(channel->owner, NULL, channel->name,
-					  error->detail ? psprintf("%s: %s", error->message, error->detail)
-									: error->message,
-					  reading.json ? reading.json : JsonbValueToJsonb(&text));
+	eql_reject(&(EqlRejected){
+		.owner = channel->owner,
+		.source = channel->name,
+		.reason =
+			error->detail ? psprintf("%s: %s", error->message, error->detail) : error->message,
+		.data = reading.json ? reading.json : JsonbValueToJsonb(&text),
+	});
 }
 
 static void

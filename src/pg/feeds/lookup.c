@@ -1,47 +1,37 @@
 /*
  * lookup.c
- *	  The tables that rules look rows up in, eql.assets among them, as streams of changes.
- *
- * A rule never reads the table itself, so a replay finds what the first run found. It gets all the
- * rows when it starts, and from then on what a trigger sends. The rows are read under a lock that
- * keeps writers out until the start has committed: so each change is in one or the other.
+ *	  The tables that rules look rows up in, eql.assets among them, and their streams of changes.
  *
  * A stream has the columns that its table had when it was made. After ALTER TABLE a table may have
  * several streams, each for the rules that were compiled against it.
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "access/tableam.h"
+#include "access/xact.h"
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/datum.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
 #include "utils/varlena.h"
 
 #include "pg/compat.h"
 #include "pg/catalog/bindings.h"
 #include "pg/convert.h"
-#include "pg/feeds/mapping.h"
+#include "pg/feeds/feeds.h"
+#include "pg/feeds/lookup.h"
 #include "pg/feeds/streams.h"
 #include "pg/feeds/triggers.h"
-#include "pg/journal/control.h"
-#include "pg/journal/producer.h"
+#include "pg/host.h"
 #include "pg/json.h"
 #include "pg/sql.h"
 
-#define TRUNCATE_TRIGGER EQL_LOOKUP_TRIGGER "_truncate"
-
-/* A trial's stream is not in the catalog. Its id, counted down from the top, says which table it
- * is. */
+/* A trial's stream is not in the catalog. Its id counts down from the top, along this list. */
 #define FIRST_TRIAL_ID PG_INT32_MAX
 static List *trial_tables;
 
@@ -51,9 +41,8 @@ assets_table(void)
 	return eql_own_relation("assets");
 }
 
-/* InvalidOid for a stream that is not a table's. The table may have been dropped. */
-static Oid
-table_of(int32 stream)
+Oid
+eql_lookup_table(int32 stream)
 {
 	if (stream == EQL_STREAM_ASSETS)
 		return assets_table();
@@ -68,9 +57,8 @@ table_of(int32 stream)
 	return found.count > 0 ? DatumGetObjectId(eql_get(&found, 0, 0)) : InvalidOid;
 }
 
-/* Of const EqlStream *. */
-static List *
-streams_of(Oid table)
+List *
+eql_lookup_streams(Oid table)
 {
 	EqlRows shapes =
 		EQL_SQL("SELECT shape FROM eql.lookup_catalog WHERE source = $1 ORDER BY stream",
@@ -91,164 +79,26 @@ current_shape(Oid table)
 	return eql_stream_of_table(table, get_rel_name(table), (EqlColumn){"", EQL_TYPE_INT});
 }
 
-/* The first of the stream's columns that the table no longer has with that type, or NULL. */
-static const char *
-lost_column(const EqlStream *stream, const EqlStream *shape)
+static bool
+has_column(const EqlStream *shape, const EqlColumn *column)
 {
-	for (int i = 0; i < stream->ncolumns - 1; i++)
-	{
-		const char *name = eql_from_utf8(stream->columns[i].name);
-		int column = eql_column_named(shape, name, strlen(name));
-
-		if (column < 0 || shape->columns[column].type != stream->columns[i].type)
-			return name;
-	}
-	return NULL;
-}
-
-static EqlMapping *
-mapping_by_name(Relation table, const EqlStream *stream)
-{
-	return eql_mapping_create(
-		table, &(EqlMappingSpec){RelationGetRelid(table), stream, stream->ncolumns - 1}, false);
-}
-
-static void
-scan(Oid oid, const EqlStream *stream, Snapshot snapshot, EqlTakeEvent take, void *context)
-{
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "eql lookup scan", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext scratch = AllocSetContextCreate(memory, "eql lookup row", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Relation table = table_open(oid, AccessShareLock);
-
-	PushActiveSnapshot(snapshot);
-
-	const EqlMapping *mapping = mapping_by_name(table, stream);
-	TupleTableSlot *row = table_slot_create(table, NULL);
-	TableScanDesc rows = table_beginscan(table, GetActiveSnapshot(), 0, NULL);
-
-	while (table_scan_getnextslot(rows, ForwardScanDirection, row))
-	{
-		CHECK_FOR_INTERRUPTS();
-		MemoryContextSwitchTo(scratch);
-		eql_mapping_apply(mapping, row, eql_int(EQL_CHANGE_INSERT), take, context);
-		MemoryContextSwitchTo(memory);
-		MemoryContextReset(scratch);
-	}
-	table_endscan(rows);
-	ExecDropSingleTupleTableSlot(row);
-	PopActiveSnapshot();
-	table_close(table, NoLock);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(memory);
-}
-
-static void
-send_truncate(const EqlStream *stream, EqlTakeEvent take)
-{
-	EqlDatum *event = palloc(sizeof(EqlDatum) * stream->ncolumns);
-
-	for (int i = 0; i < stream->ncolumns - 1; i++)
-		event[i] = eql_scalar_datum(EQL_NULL);
-	event[stream->ncolumns - 1] = eql_scalar_datum(eql_int(EQL_CHANGE_TRUNCATE));
-	take(NULL, stream, event);
-}
-
-/* The caller has locked the table against writers. */
-static void
-send_all_rows(Oid table, const EqlStream *stream, EqlTakeEvent take)
-{
-	send_truncate(stream, take);
-	scan(table, stream, GetLatestSnapshot(), take, NULL);
-}
-
-static void
-append_change(void *unused, const EqlStream *stream, const EqlDatum *event)
-{
-	eql_append_change(stream, event);
-}
-
-static void
-append_seed(void *unused, const EqlStream *stream, const EqlDatum *event)
-{
-	eql_append_seed(stream, event);
-}
-
-static List *
-load_mappings(Relation table)
-{
-	List *mappings = streams_of(RelationGetRelid(table));
-	ListCell *cell;
-
-	foreach(cell, mappings)
-		lfirst(cell) = mapping_by_name(table, lfirst(cell));
-	return mappings;
+	for (int i = 0; i < shape->ncolumns; i++)
+		if (strcmp(shape->columns[i].name, column->name) == 0)
+			return shape->columns[i].type == column->type;
+	return false;
 }
 
 static bool
-has_same_asset_id(const TriggerData *data)
+has_all_columns(const EqlStream *shape, const EqlStream *stream)
 {
-	bool isnull;
-
-	return datum_image_eq(slot_getattr(data->tg_trigslot, 1, &isnull),
-						  slot_getattr(data->tg_newslot, 1, &isnull), false, -1);
+	for (int i = 0; i < stream->ncolumns; i++)
+		if (!has_column(shape, &stream->columns[i]))
+			return false;
+	return true;
 }
 
-static void
-send_change(const TriggerData *data, const EqlMapping *mapping)
-{
-	TriggerEvent event = data->tg_event;
-
-	/* An asset that is only changed keeps the state of its rules. */
-	bool replaces = TRIGGER_FIRED_BY_UPDATE(event) &&
-					eql_mapping_stream(mapping)->id == EQL_STREAM_ASSETS && has_same_asset_id(data);
-
-	if (!TRIGGER_FIRED_BY_INSERT(event) && !replaces)
-		eql_mapping_apply(mapping, data->tg_trigslot, eql_int(EQL_CHANGE_DELETE), append_change,
-						  NULL);
-	if (!TRIGGER_FIRED_BY_DELETE(event))
-		eql_mapping_apply(mapping,
-						  TRIGGER_FIRED_BY_UPDATE(event) ? data->tg_newslot : data->tg_trigslot,
-						  eql_int(EQL_CHANGE_INSERT), append_change, NULL);
-}
-
-EQL_FUNCTION(eql_send_change);
-Datum
-eql_send_change(PG_FUNCTION_ARGS)
-{
-	const TriggerData *data = (TriggerData *) fcinfo->context;
-	bool truncated = CALLED_AS_TRIGGER(fcinfo) && TRIGGER_FIRED_BY_TRUNCATE(data->tg_event);
-	List *mappings = eql_trigger_mappings(fcinfo, truncated ? TRUNCATE_TRIGGER : EQL_LOOKUP_TRIGGER,
-										  load_mappings);
-	ListCell *cell;
-
-	foreach(cell, mappings)
-	{
-		if (truncated)
-			send_truncate(eql_mapping_stream(lfirst(cell)), append_change);
-		else if (TRIGGER_FIRED_FOR_ROW(data->tg_event))
-			send_change(data, lfirst(cell));
-	}
-	return PointerGetDatum(NULL);
-}
-
-/* ALTER TABLE can change every row and fire no trigger. */
 void
-eql_lookup_altered(Oid table)
-{
-	List *streams = streams_of(table);
-	ListCell *cell;
-
-	if (streams == NIL || !eql_is_active())
-		return;
-	LockRelationOid(table, ShareRowExclusiveLock);
-	foreach(cell, streams)
-		send_all_rows(table, lfirst(cell), append_change);
-}
-
-static void
-check_readable(Oid table, Oid role)
+eql_lookup_check_readable(Oid table, Oid role)
 {
 	const char *name = get_rel_name(table);
 
@@ -267,7 +117,7 @@ static bool
 has_triggers(Oid table)
 {
 	return EQL_SQL("SELECT FROM pg_trigger WHERE tgrelid = $1 AND tgenabled IN ('A', 'O')"
-				   " AND tgname IN ('" EQL_LOOKUP_TRIGGER "', '" TRUNCATE_TRIGGER "')",
+				   " AND tgname IN ('" EQL_LOOKUP_TRIGGER "', '" EQL_TRUNCATE_TRIGGER "')",
 				   eql_arg_oid(table))
 			   .count == 2;
 }
@@ -277,30 +127,38 @@ add_triggers(Oid table)
 {
 	eql_add_trigger(table, EQL_LOOKUP_TRIGGER, "INSERT OR UPDATE OR DELETE",
 					"FOR EACH ROW EXECUTE FUNCTION eql.send_change()");
-	eql_add_trigger(table, TRUNCATE_TRIGGER, "TRUNCATE", "EXECUTE FUNCTION eql.send_change()");
+	eql_add_trigger(table, EQL_TRUNCATE_TRIGGER, "TRUNCATE", "EXECUTE FUNCTION eql.send_change()");
 }
 
-/* The table's stream that has this shape, which is made if need be. */
-static const EqlStream *
-follow_changes(Oid table, EqlStream *shape)
+/* A crash empties an unlogged table, and tells nobody. */
+static void
+check_followable(Oid table)
 {
 	if (get_rel_persistence(table) != RELPERSISTENCE_PERMANENT || IsCatalogRelationOid(table) ||
 		(get_rel_namespace(table) == get_namespace_oid("eql", false) && table != assets_table()))
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("cannot look rows up in table \"%s\"", get_rel_name(table)),
 				errdetail("It is temporary, unlogged or internal."));
+}
+
+/* The table's stream that has this shape, which is made if need be. */
+static const EqlStream *
+follow_changes(Oid table, EqlStream *shape)
+{
+	check_followable(table);
 	LockRelationOid(table, ShareRowExclusiveLock);
 	if (!has_triggers(table))
 		add_triggers(table);
 
+	List *streams = eql_lookup_streams(table);
 	ListCell *cell;
 
-	foreach(cell, streams_of(table))
+	foreach(cell, streams)
 	{
 		const EqlStream *stream = lfirst(cell);
 
 		if (stream->id != EQL_STREAM_ASSETS && stream->ncolumns == shape->ncolumns &&
-			lost_column(stream, shape) == NULL)
+			has_all_columns(shape, stream))
 			return stream;
 	}
 	shape->id = eql_stream_next_id();
@@ -318,7 +176,7 @@ note_for_trial(Oid table, EqlStream *shape)
 
 	trial_tables = list_append_unique_oid(trial_tables, table);
 	MemoryContextSwitchTo(caller);
-	for (shape->id = FIRST_TRIAL_ID; table_of(shape->id) != table;)
+	for (shape->id = FIRST_TRIAL_ID; eql_lookup_table(shape->id) != table;)
 		shape->id--;
 	return shape;
 }
@@ -331,37 +189,9 @@ eql_lookup_resolve(const char *name, bool trial)
 
 	if (!OidIsValid(oid))
 		return NULL;
-	check_readable(oid, GetUserId());
+	eql_lookup_check_readable(oid, GetUserId());
 	return trial ? note_for_trial(oid, current_shape(oid))
 				 : follow_changes(oid, current_shape(oid));
-}
-
-void
-eql_lookup_scan(const EqlStream *stream, EqlTakeEvent take, void *context)
-{
-	Oid table = table_of(stream->id);
-
-	if (!OidIsValid(table))
-		return;
-	check_readable(table, GetUserId());
-	scan(table, stream, GetTransactionSnapshot(), take, context);
-}
-
-void
-eql_lookup_send_rows(const EqlDefinition *definition, const EqlCompiled *compiled)
-{
-	EQL_EACH(stream, compiled->reads)
-	{
-		Oid table = table_of((*stream)->id);
-
-		if (!OidIsValid(table))
-			continue;
-		LockRelationOid(table, ShareLock);
-
-		/* If it was dropped, eql_lookup_check() stops the rule. */
-		if (get_rel_name(table) != NULL)
-			send_all_rows(table, *stream, append_seed);
-	}
 }
 
 static void
@@ -371,34 +201,57 @@ refuse_changed_table(const char *problem)
 			errhint("Register the rule again with replace => true."));
 }
 
-void
-eql_lookup_check(int32 id, Oid role)
+static void
+check_columns_read(const EqlCompiled *compiled, int32 stream, Oid table)
 {
-	Oid table = table_of(id);
+	const EqlStream *shape = current_shape(table);
+
+	EQL_EACH(read, compiled->looked_up)
+		if (read->stream == stream && !has_column(shape, read->column))
+			refuse_changed_table(
+				psprintf("column \"%s\" of table \"%s\" was dropped, renamed or given another type",
+						 eql_from_utf8(read->column->name), get_rel_name(table)));
+}
+
+/* The rule is compiled only if its table has lost some column. */
+static void
+check_columns(const EqlDefinition *definition, int32 id, Oid table)
+{
+	List *streams = eql_lookup_streams(table);
+	ListCell *cell;
+
+	foreach(cell, streams)
+	{
+		const EqlStream *stream = lfirst(cell);
+
+		if (stream->id != id || has_all_columns(current_shape(table), stream))
+			continue;
+
+		EqlHeap *heap = eql_local_heap();
+
+		check_columns_read(eql_definition_compile(heap, definition), id, table);
+		eql_host_destroy(heap->host);
+	}
+}
+
+void
+eql_lookup_check(const EqlDefinition *definition, int32 stream)
+{
+	Oid table = eql_lookup_table(stream);
 
 	if (!OidIsValid(table))
 		return;
 
 	const char *name = get_rel_name(table);
-	ListCell *cell;
 
 	if (name == NULL)
 		refuse_changed_table("table that the rule looks rows up in was dropped");
-	check_readable(table, role);
+	eql_lookup_check_readable(table, definition->owner);
+	check_followable(table);
 	if (!has_triggers(table))
 		refuse_changed_table(psprintf(
 			"trigger \"" EQL_LOOKUP_TRIGGER "\" on table \"%s\" was dropped or disabled", name));
-
-	foreach(cell, streams_of(table))
-	{
-		const EqlStream *stream = lfirst(cell);
-		const char *lost = stream->id == id ? lost_column(stream, current_shape(table)) : NULL;
-
-		if (lost != NULL)
-			refuse_changed_table(
-				psprintf("column \"%s\" of table \"%s\" was dropped, renamed or given another type",
-						 lost, name));
-	}
+	check_columns(definition, stream, table);
 }
 
 void
@@ -408,7 +261,7 @@ eql_lookup_release(const EqlDefinition *definition)
 
 	foreach(cell, definition->reads)
 	{
-		Oid table = table_of(lfirst_int(cell));
+		Oid table = eql_lookup_table(lfirst_int(cell));
 
 		if (lfirst_int(cell) == EQL_STREAM_ASSETS || !OidIsValid(table))
 			continue;
@@ -420,10 +273,11 @@ eql_lookup_release(const EqlDefinition *definition)
 				eql_arg_int(lfirst_int(cell)));
 
 		/* Triggers that readers keep us from dropping find nothing to do. */
-		if (streams_of(table) == NIL && ConditionalLockRelationOid(table, AccessExclusiveLock))
+		if (eql_lookup_streams(table) == NIL &&
+			ConditionalLockRelationOid(table, AccessExclusiveLock))
 		{
 			eql_drop_trigger(table, EQL_LOOKUP_TRIGGER);
-			eql_drop_trigger(table, TRUNCATE_TRIGGER);
+			eql_drop_trigger(table, EQL_TRUNCATE_TRIGGER);
 		}
 		else if (get_rel_name(table) != NULL)
 			CacheInvalidateRelcacheByRelid(table);

@@ -121,15 +121,19 @@ match_names(Work *work)
 
 	for (int i = 0; i < mapping->scope.columns->natts; i++)
 	{
-		const char *name = NameStr(TupleDescAttr(mapping->scope.columns, i)->attname);
+		Form_pg_attribute attribute = TupleDescAttr(mapping->scope.columns, i);
+		const char *name = NameStr(attribute->attname);
 		int column = eql_column_named(mapping->spec.stream, name, strlen(name));
 
 		if (column < 0 || column >= mapping->spec.ncolumns || work->map->values[column] != NULL)
 			continue;
+		if (mapping->spec.same_types &&
+			eql_type_of_oid(attribute->atttypid) != mapping->spec.stream->columns[column].type)
+			continue;
 		compile_column(work, column, name, quote_identifier(name));
 		any = true;
 	}
-	if (!any)
+	if (!any && !mapping->spec.same_types)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("table \"%s\" and stream \"%s\" have no column name in common",
 					   mapping->scope.name, eql_from_utf8(mapping->spec.stream->name)),
@@ -157,8 +161,7 @@ compile_object(Work *work)
 		else if (pg_strcasecmp(key, CONDITION_KEY) == 0)
 			work->map->condition = compile_member(work, key, text, BOOLOID);
 		else
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-					errmsg("stream \"%s\" has no column \"%s\"", eql_from_utf8(stream->name), key));
+			eql_refuse_column(stream, key);
 	}
 }
 
@@ -295,16 +298,16 @@ reject_row(void *argument)
 	Work *work = argument;
 	const EqlMapping *mapping = work->mapping;
 	EqlIdentity identity = enter_owner(mapping);
-	Oid type = mapping->scope.columns->tdtypeid;
-	Datum row = ExecFetchSlotHeapTupleDatum(work->row);
-	bool isnull;
+	EqlRows json = eql_sql_as_user(
+		"SELECT pg_catalog.to_jsonb($1)",
+		eql_arg(mapping->scope.columns->tdtypeid, ExecFetchSlotHeapTupleDatum(work->row)));
 
-	SPI_connect();
-	SPI_execute_with_args("SELECT pg_catalog.to_jsonb($1)", 1, &type, &row, NULL, true, 1);
-	(void) eql_reject(
-		mapping->owner, NULL, mapping->scope.name, work->fault,
-		DatumGetJsonbP(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull)));
-	SPI_finish();
+	eql_reject(&(EqlRejected){
+		.owner = mapping->owner,
+		.source = mapping->scope.name,
+		.reason = work->fault,
+		.data = DatumGetJsonbP(eql_get(&json, 0, 0)),
+	});
 	eql_leave_role(identity);
 }
 

@@ -25,6 +25,9 @@ typedef struct EqlMappingSpec
 	/* If set, raises an error when the table may no longer send events. */
 	void (*check)(const struct EqlMappingSpec *spec);
 	Oid sender;
+
+	/* When matching by name: a column of another type is NULL rather than cast. */
+	bool same_types;
 } EqlMappingSpec;
 
 typedef struct EqlMapping EqlMapping;

@@ -12,6 +12,7 @@
 
 #define EQL_ATTACH_TRIGGER "eql_attach"
 #define EQL_LOOKUP_TRIGGER "eql_lookup"
+#define EQL_TRUNCATE_TRIGGER "eql_lookup_truncate"
 
 /* In SQL: whether a row of eql.attachment_catalog counts. Its table may have been dropped. */
 #define EQL_IS_ATTACHED                                                                            \

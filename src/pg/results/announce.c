@@ -16,7 +16,9 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "pg/compat.h"
 #include "pg/convert.h"
+#include "pg/json.h"
 #include "pg/results/announce.h"
 #include "pg/results/results.h"
 #include "pg/sql.h"
@@ -41,6 +43,9 @@ static int committed; /* how many of them */
 char *
 eql_notification(const char *rule, int64 seq, EqlTime at, Jsonb *data)
 {
+	if (seq == 0)
+		seq = nextval_internal(eql_own_relation("notification_seq"), false);
+
 	StringInfoData payload;
 	Datum time = TimestampTzGetDatum(eql_time_to_timestamp(at));
 
@@ -58,12 +63,6 @@ eql_notification(const char *rule, int64 seq, EqlTime at, Jsonb *data)
 		payload.len = head;
 	appendStringInfoChar(&payload, '}');
 	return payload.data;
-}
-
-int64
-eql_next_notification_seq(void)
-{
-	return nextval_internal(eql_own_relation("notification_seq"), false);
 }
 
 static void
@@ -115,9 +114,23 @@ eql_queue_notification(const char *channel, const char *payload)
 }
 
 void
-eql_queue_log_line(const char *line)
+eql_announce_row(const EqlDefinition *definition, const EqlOutput *output, const EqlHeldRow *row)
 {
-	queue(NULL, line);
+	if (!eql_is_announced(definition, output, row->channel))
+		return;
+
+	Jsonb *data = eql_row_to_jsonb(row->shape, row->values);
+	const char *channel = eql_text_to_cstring(row->channel);
+	const char *payload = eql_notification(definition->name, row->seq, row->at, data);
+
+	if (definition->notify != NULL && strcmp(definition->notify, channel) != 0)
+		queue(definition->notify, payload);
+	if (channel[0] != '\0')
+		queue(channel, payload);
+	if (output->logged)
+		queue(NULL,
+			  psprintf("eql rule \"%s\", %s: %s", definition->name, eql_from_utf8(output->name),
+					   JsonbToCString(NULL, &data->root, VARSIZE(data))));
 }
 
 static bool

@@ -7,16 +7,24 @@
 
 #include "utils/jsonb.h"
 
-#include "base/value.h"
+#include "pg/catalog/definition.h"
+#include "pg/results/buffer.h"
 
-/* The JSON object that announces a row, without its data if that would not fit in a NOTIFY. */
+/*
+ * The JSON object that announces a row, without its data if that would not fit in a NOTIFY. A row
+ * that is in no result table has a seq of 0, and is given one.
+ */
 extern char *eql_notification(const char *rule, int64 seq, EqlTime at, Jsonb *data);
 
-/* A seq for a row that is announced but not kept in a result table. */
-extern int64 eql_next_notification_seq(void);
+static inline bool
+eql_is_announced(const EqlDefinition *definition, const EqlOutput *output, EqlText channel)
+{
+	return definition->notify != NULL || channel.length > 0 || output->logged;
+}
 
-/* These copy their arguments, for eql_announce(). */
+/* These queue copies, for eql_announce(). */
 extern void eql_queue_notification(const char *channel, const char *payload);
-extern void eql_queue_log_line(const char *line);
+extern void eql_announce_row(const EqlDefinition *definition, const EqlOutput *output,
+							 const EqlHeldRow *row);
 
 #endif

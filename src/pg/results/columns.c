@@ -18,7 +18,7 @@ check_name(const EqlDefinition *definition, const char *name)
 	if (strlen(name) >= NAMEDATALEN)
 		ereport(ERROR, errcode(ERRCODE_NAME_TOO_LONG),
 				errmsg("result column name \"%s\" is longer than %d bytes", name, NAMEDATALEN - 1),
-				errhint("Give the value a shorter name with AS."));
+				errhint("Give the value or field a shorter name."));
 
 	if (strcmp(name, EQL_SEQ_COLUMN) == 0 || strcmp(name, EQL_TIME_COLUMN) == 0 ||
 		(eql_shares_tables(definition) && strcmp(name, EQL_INSTANCE_COLUMN) == 0) ||
@@ -27,7 +27,7 @@ check_name(const EqlDefinition *definition, const char *name)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
 				errmsg("result column name \"%s\" clashes with a column that the table has anyway",
 					   name),
-				errhint("Give the value another name with AS."));
+				errhint("Give the value or field another name."));
 }
 
 TupleDesc

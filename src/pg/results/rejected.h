@@ -7,12 +7,19 @@
 
 #include "utils/jsonb.h"
 
-/*
- * Records, in the current transaction, something that only this role's members will see. The rule
- * may be NULL; the source is a stream, a table or a channel. Returns false, having warned in the
- * log, if there is no room until the next eql_rejected_rotate().
- */
-extern bool eql_reject(Oid owner, const char *rule, const char *source, const char *reason,
-					   Jsonb *data);
+typedef struct EqlRejected
+{
+	Oid owner;          /* only this role's members see it */
+	const char *rule;   /* or NULL */
+	bool is_result;     /* a row that its table refused, rather than input */
+	const char *source; /* a stream, a table or a channel */
+	const char *reason;
+	Jsonb *data;
+} EqlRejected;
+
+/* Records it in the current transaction. Leaves garbage in the current memory context. */
+extern void eql_reject(const EqlRejected *rejected);
+
+extern void eql_rejected_hand_over(Oid role, Oid heir);
 
 #endif

@@ -20,12 +20,17 @@
 extern List *eql_results_prepare(const EqlDefinition *definition, const EqlPlan *plan,
 								 const EqlDefinition *old);
 
-/* For a rule that is unregistered. With drop, its tables (an instance's rows, its alarms) go too.
- */
+/* For a rule that is unregistered. With drop, its tables, an instance's rows or alarms go too. */
 extern void eql_results_end(const EqlDefinition *definition, bool drop);
 
-/* For REASSIGN OWNED, or with no heir for a role that goes: who then sees its recorded alarms. */
-extern void eql_alarms_hand_over(Oid role, Oid heir);
+/* For REASSIGN OWNED, or with no heir for a role that goes: who sees its alarms and rejections. */
+extern void eql_results_hand_over(Oid role, Oid heir);
+
+/* Clears a rule's active alarms, which once it has ended nothing else would. */
+extern void eql_alarms_clear_all(int32 lineage);
+
+/* Whether a rule other than this one (0 for none) and its instances writes to the table. */
+extern bool eql_is_result_table(Oid table, int32 except_lineage);
 
 /* The name of a result table that this session has locked against the workers, or NULL. */
 extern const char *eql_results_locked_here(void);
@@ -84,8 +89,7 @@ extern void eql_announce(void);
 #define EQL_ALARM_EVENT_COLUMNS 7
 extern bool eql_writer_alarm_event(const EqlWriter *writer, const EqlRow *row, EqlDatum *event);
 
-/* Keeps eql.rejected within eql.rejected_size. Call it every few seconds, in a short transaction.
- */
+/* Ages rows out of eql.rejected. One worker calls it, often, in a short transaction. */
 extern void eql_rejected_rotate(void);
 
 #endif

@@ -16,9 +16,11 @@
 #include "pg/compat.h"
 #include "pg/attempt.h"
 #include "pg/convert.h"
+#include "pg/feeds/feeds.h"
 #include "pg/host.h"
 #include "pg/results/alarms.h"
 #include "pg/results/columns.h"
+#include "pg/results/rejected.h"
 #include "pg/results/results.h"
 #include "pg/sql.h"
 
@@ -153,20 +155,20 @@ adapt_table(Oid table, TupleDesc columns, TupleDesc old_columns)
 						   NameStr(column->attname), get_rel_name(table),
 						   format_type_be(get_atttype(table, number)),
 						   format_type_be(column->atttypid)),
-					errhint("Give the value another name with AS, or alter the column's type."));
+					errhint("Give the value another name, or alter the column's type."));
 	}
 }
 
 /* What the old version had for an output. */
-typedef struct Legacy
+typedef struct Predecessor
 {
 	Oid table; /* may have been dropped; InvalidOid if there was none */
 	TupleDesc columns;
-} Legacy;
+} Predecessor;
 
-static Legacy
-legacy_of(const EqlDefinition *old, const EqlPlan *old_plan, const EqlPlan *plan,
-		  const EqlOutput *output)
+static Predecessor
+predecessor_of(const EqlDefinition *old, const EqlPlan *old_plan, const EqlPlan *plan,
+			   const EqlOutput *output)
 {
 	for (int i = 0; old != NULL && i < old_plan->outputs.count; i++)
 	{
@@ -176,9 +178,18 @@ legacy_of(const EqlDefinition *old, const EqlPlan *old_plan, const EqlPlan *plan
 		if (OidIsValid(table) &&
 			(strcmp(candidate->name, output->name) == 0 ||
 			 (count_visible_outputs(old_plan) == 1 && count_visible_outputs(plan) == 1)))
-			return (Legacy){table, eql_result_columns(old, candidate)};
+			return (Predecessor){table, eql_result_columns(old, candidate)};
 	}
-	return (Legacy){InvalidOid, CreateTemplateTupleDesc(0)};
+	return (Predecessor){InvalidOid, CreateTemplateTupleDesc(0)};
+}
+
+bool
+eql_is_result_table(Oid table, int32 except_lineage)
+{
+	return EQL_SQL("SELECT FROM eql.rule_catalog WHERE results @> ARRAY[$1::regclass] AND NOT ended"
+				   " AND ($2 = 0 OR $2 NOT IN (lineage, template))",
+				   eql_arg_oid(table), eql_arg_int(except_lineage))
+			   .count > 0;
 }
 
 /*
@@ -194,18 +205,14 @@ can_take_over(const EqlDefinition *old, Oid table)
 		   object_ownercheck(RelationRelationId, table, old->owner) &&
 		   get_attnum(table, EQL_SEQ_COLUMN) != InvalidAttrNumber &&
 		   get_attnum(table, EQL_TIME_COLUMN) != InvalidAttrNumber &&
-		   EQL_SQL(
-			   "SELECT FROM eql.rule_catalog"
-			   " WHERE results @> ARRAY[$1::regclass] AND $2 NOT IN (lineage, template) AND NOT ended",
-			   eql_arg_oid(table), eql_arg_int(old->lineage))
-				   .count == 0;
+		   !eql_is_result_table(table, old->lineage);
 }
 
 static Oid
 prepare_table(const EqlDefinition *definition, const char *name, TupleDesc columns,
-			  const EqlDefinition *old, Legacy legacy)
+			  const EqlDefinition *old, Predecessor predecessor)
 {
-	Oid table = legacy.table;
+	Oid table = predecessor.table;
 
 	if (get_rel_name(table) == NULL)
 	{
@@ -227,7 +234,7 @@ prepare_table(const EqlDefinition *definition, const char *name, TupleDesc colum
 				errmsg("table \"%s\" cannot change between mode \"append\" and mode \"latest\"",
 					   get_rel_name(table)),
 				errhint("Give the same mode again, or drop the table first."));
-	adapt_table(table, columns, legacy.columns);
+	adapt_table(table, columns, predecessor.columns);
 	return table;
 }
 
@@ -244,7 +251,11 @@ eql_results_prepare(const EqlDefinition *definition, const EqlPlan *plan, const 
 		if (!output->hidden && !definition->is_alarm && definition->mode != EQL_MODE_NONE)
 			table = prepare_table(definition, table_name(definition, plan, output),
 								  eql_result_columns(definition, output), old,
-								  legacy_of(old, old_plan, plan, output));
+								  predecessor_of(old, old_plan, plan, output));
+
+		/* Its name may fit the pattern of an attachment, which would feed the rule its own rows. */
+		if (OidIsValid(table))
+			eql_detach_table(table);
 		tables = lappend_oid(tables, table);
 	}
 	return tables;
@@ -255,11 +266,10 @@ delete_instance(Oid table, const EqlDefinition *instance)
 {
 	EqlIdentity identity = eql_enter_role(instance->owner);
 
-	SPI_connect();
-	SPI_execute(psprintf("DELETE FROM %s WHERE " EQL_INSTANCE_COLUMN " OPERATOR(pg_catalog.=) %s",
-						 eql_qualified_name(table), quote_literal_cstr(instance->name)),
-				false, 0);
-	SPI_finish();
+	eql_sql_as_user(psprintf("DELETE FROM %s WHERE " EQL_INSTANCE_COLUMN
+							 " OPERATOR(pg_catalog.=) $1",
+							 eql_qualified_name(table)),
+					eql_arg_text(instance->name));
 	eql_leave_role(identity);
 }
 
@@ -283,6 +293,15 @@ eql_results_end(const EqlDefinition *definition, bool drop)
 		else
 			eql_utility("DROP TABLE %s", eql_qualified_name(table));
 	}
+}
+
+void
+eql_results_hand_over(Oid role, Oid heir)
+{
+	if (!OidIsValid(heir))
+		heir = eql_extension_owner();
+	eql_alarms_hand_over(role, heir);
+	eql_rejected_hand_over(role, heir);
 }
 
 const char *

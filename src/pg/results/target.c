@@ -11,6 +11,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "commands/sequence.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
@@ -64,38 +65,20 @@ eql_target_lock(EqlTarget *target, int output)
 	}
 }
 
-/* Runs a statement with one argument, as the current user. SPI must be connected. */
-static void
-execute(const char *statement, Oid type, Datum value)
-{
-	int status = SPI_execute_with_args(statement, 1, &type, &value, NULL, false, 0);
-
-	if (status < 0)
-		elog(ERROR, "could not run \"%s\": %s", statement, SPI_result_code_string(status));
-}
-
 /* The highest seq in the table, which a user may have filled or made anew. Finds its sequence. */
 static int64
 highest_seq(const EqlTarget *target, Oid *sequence)
 {
 	const char *name = eql_qualified_name(target->table);
-	bool isnull;
+	EqlRows found = eql_sql_as_user(
+		psprintf("SELECT pg_catalog.max(" EQL_SEQ_COLUMN ")::pg_catalog.int8,"
+				 " pg_catalog.pg_get_serial_sequence($1, '" EQL_SEQ_COLUMN "')::pg_catalog.regclass"
+				 " FROM %s",
+				 name),
+		eql_arg_text(name));
 
-	SPI_connect();
-	execute(psprintf("SELECT pg_catalog.max(" EQL_SEQ_COLUMN ")::pg_catalog.int8,"
-					 " pg_catalog.pg_get_serial_sequence($1, '" EQL_SEQ_COLUMN
-					 "')::pg_catalog.regclass"
-					 " FROM %s",
-					 name),
-			TEXTOID, CStringGetTextDatum(name));
-
-	Datum highest = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull);
-	int64 result = isnull ? 0 : DatumGetInt64(highest);
-	Datum found = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 2, &isnull);
-
-	*sequence = isnull ? InvalidOid : DatumGetObjectId(found);
-	SPI_finish();
-	return result;
+	*sequence = DatumGetObjectId(eql_get(&found, 0, 1));
+	return DatumGetInt64(eql_get(&found, 0, 0));
 }
 
 /* One worker writes a table, so it can take a whole run of numbers by setting the sequence. */
@@ -259,43 +242,51 @@ store_by_statement(const EqlTarget *target, TupleDesc columns, List *rows, int f
 	SPI_finish();
 }
 
+/* The subquery hides the keys from the planner, which would take longer over them than the scan. */
+void
+eql_target_remove(const EqlTarget *target, List *rows, int from, int to)
+{
+	ArrayBuildState *keys = initArrayResult(UUIDOID, CurrentMemoryContext, true);
+
+	for (int i = from; i < to; i++)
+		accumArrayResult(keys, UUIDPGetDatum(&((EqlHeldRow *) list_nth(rows, i))->key), false,
+						 UUIDOID, CurrentMemoryContext);
+
+	Datum array = makeArrayResult(keys, CurrentMemoryContext);
+
+	defer_nothing();
+	eql_sql_as_user(psprintf("DELETE FROM %s WHERE " EQL_KEY_COLUMN
+							 " OPERATOR(pg_catalog.=) ANY ((SELECT $1)::pg_catalog.uuid[])",
+							 eql_qualified_name(target->table)),
+					eql_arg(UUIDARRAYOID, array));
+	pfree(DatumGetPointer(array));
+}
+
+/*
+ * A new seq makes each update of a "latest" row as dear as a delete and an insert, which can be
+ * done in bulk. Only a trigger or logical decoding could tell the two apart.
+ */
 void
 eql_target_store(const EqlTarget *target, List *rows, int from, int to)
 {
 	Relation table = table_open(target->table, RowExclusiveLock);
 	TupleDesc columns = eql_result_columns(target->definition, target->output);
+	bool latest = target->definition->mode == EQL_MODE_LATEST;
 
-	if (target->definition->mode == EQL_MODE_APPEND && is_plain(table, columns))
-		store_directly(target, table, rows, from, to);
-	else
+	if (!is_plain(table, columns) || (latest && XLogLogicalInfoActive()))
 		store_by_statement(target, columns, rows, from, to);
+	else
+	{
+		if (latest)
+			eql_target_remove(target, rows, from, to);
+		store_directly(target, table, rows, from, to);
+	}
 	table_close(table, NoLock);
 }
 
-void
-eql_target_remove(const EqlTarget *target, List *rows)
-{
-	ListCell *cell;
-
-	SPI_connect();
-
-	ArrayBuildState *keys = initArrayResult(UUIDOID, CurrentMemoryContext, false);
-
-	foreach(cell, rows)
-		accumArrayResult(keys, UUIDPGetDatum(&((EqlHeldRow *) lfirst(cell))->key), false, UUIDOID,
-						 CurrentMemoryContext);
-	defer_nothing();
-	execute(psprintf("DELETE FROM %s WHERE " EQL_KEY_COLUMN " OPERATOR(pg_catalog.=) ANY ($1)",
-					 eql_qualified_name(target->table)),
-			UUIDARRAYOID, makeArrayResult(keys, CurrentMemoryContext));
-	SPI_finish();
-}
-
-uint64
+int
 eql_target_delete(const EqlTarget *target, EqlTime before, int limit)
 {
-	SPI_connect();
-
 	const char *name = eql_qualified_name(target->table);
 	const char *own = eql_shares_tables(target->definition)
 						  ? psprintf("AND " EQL_INSTANCE_COLUMN " OPERATOR(pg_catalog.=) %s",
@@ -305,16 +296,12 @@ eql_target_delete(const EqlTarget *target, EqlTime before, int limit)
 	/* The order keeps the planner on the index, which a "latest" table does not have. */
 	const char *order =
 		target->definition->mode == EQL_MODE_APPEND ? "ORDER BY " EQL_TIME_COLUMN : "";
+	const char *statement =
+		psprintf("DELETE FROM %s WHERE " EQL_SEQ_COLUMN " OPERATOR(pg_catalog.=) ANY (ARRAY("
+				 "SELECT " EQL_SEQ_COLUMN " FROM %s"
+				 " WHERE " EQL_TIME_COLUMN " OPERATOR(pg_catalog.<) $1 %s %s LIMIT %d))",
+				 name, name, own, order, limit);
 
 	defer_nothing();
-	execute(psprintf("DELETE FROM %s WHERE " EQL_SEQ_COLUMN " OPERATOR(pg_catalog.=) ANY (ARRAY("
-					 "SELECT " EQL_SEQ_COLUMN " FROM %s"
-					 " WHERE " EQL_TIME_COLUMN " OPERATOR(pg_catalog.<) $1 %s %s LIMIT %d))",
-					 name, name, own, order, limit),
-			TIMESTAMPTZOID, TimestampTzGetDatum(eql_time_to_timestamp(before)));
-
-	uint64 deleted = SPI_processed;
-
-	SPI_finish();
-	return deleted;
+	return eql_sql_as_user(statement, eql_arg_time(before)).count;
 }

@@ -28,10 +28,10 @@ extern void eql_target_number(EqlTarget *target, List *rows);
 /* Stores rows [from, to), or fails. */
 extern void eql_target_store(const EqlTarget *target, List *rows, int from, int to);
 
-/* Deletes the "latest" rows that have these rows' keys. */
-extern void eql_target_remove(const EqlTarget *target, List *rows);
+/* Deletes the "latest" rows that have the keys of rows [from, to). */
+extern void eql_target_remove(const EqlTarget *target, List *rows, int from, int to);
 
 /* Deletes the rule's rows from before an instant, up to a limit; returns how many. */
-extern uint64 eql_target_delete(const EqlTarget *target, EqlTime before, int limit);
+extern int eql_target_delete(const EqlTarget *target, EqlTime before, int limit);
 
 #endif

@@ -2,34 +2,29 @@
  * writer.c
  *	  Delivers one rule's buffered rows, so that whatever goes wrong stops that rule alone.
  *
- * All that touches a user's table runs in a subtransaction, as the rule's owner, against the clock.
+ * All that touches a user's table runs under eql_guard().
+ *
  * A flush first stores all rows at once. Only if a table refuses one does it start again with care,
  * halving each run of rows that fails until the culprits stand alone.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/timeout.h"
-#include "utils/timestamp.h"
 
 #include "pg/attempt.h"
 #include "pg/convert.h"
 #include "pg/json.h"
 #include "pg/results/alarms.h"
 #include "pg/results/announce.h"
+#include "pg/results/guard.h"
 #include "pg/results/rejected.h"
 #include "pg/results/results.h"
 #include "pg/results/target.h"
-#include "pg/settings.h"
 
 /* Each run of this many rows has eql.write_timeout to itself. */
 #define RUN_LENGTH 10000
-
-/* For the locks that cannot be tried: on rows, and on the tables that triggers use. */
-#define LOCK_TIMEOUT "100ms"
 
 /* Bounds the time that one call spends on "retain". */
 #define EXPIRY_RUNS 100
@@ -45,17 +40,15 @@ struct EqlWriter
 };
 
 /* One guarded piece of work. */
-typedef struct Job Job;
-struct Job
+typedef struct Job
 {
-	void (*run)(Job *job);
 	EqlWriter *writer;
 	EqlTarget *target; /* that it is working on, or NULL */
 	MemoryContext scratch;
 	bool careful;
 	EqlTime before;
 	EqlRule *rule;
-};
+} Job;
 
 typedef struct Run
 {
@@ -90,12 +83,6 @@ eql_writer_destroy(EqlWriter *writer)
 	pfree(writer);
 }
 
-static bool
-is_announced(const EqlWriter *writer, const EqlOutput *output, EqlText channel)
-{
-	return writer->definition->notify != NULL || channel.length > 0 || output->logged;
-}
-
 void
 eql_writer_row(EqlWriter *writer, const EqlRow *row)
 {
@@ -105,7 +92,7 @@ eql_writer_row(EqlWriter *writer, const EqlRow *row)
 	if (definition->mode == EQL_MODE_LATEST)
 		eql_hold_latest_row(&writer->buffer, target->output->row, row, definition->lineage);
 	else if (OidIsValid(target->table) || definition->is_alarm ||
-			 is_announced(writer, target->output, row->channel))
+			 eql_is_announced(definition, target->output, row->channel))
 		eql_hold_row(&writer->buffer, target->output->row, row);
 }
 
@@ -134,65 +121,17 @@ eql_writer_alarm_event(const EqlWriter *writer, const EqlRow *row, EqlDatum *eve
 	return eql_alarm_event(writer->alarm_name, writer->alarm_priority, row, event);
 }
 
-/* When the job that is running is out of time. */
-static TimestampTz deadline = DT_NOEND;
-
-/* It goes off again and again, since a trigger can catch one cancellation. */
-static void
-restart_timeout(void)
-{
-	deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), eql_write_timeout);
-	enable_timeout_every(STATEMENT_TIMEOUT, deadline, Min(eql_write_timeout, 100));
-}
-
-/* Returns whether it had gone off, and leaves no cancellation of its own behind. */
-static bool
-stop_timeout(void)
-{
-	disable_timeout(STATEMENT_TIMEOUT, false);
-
-	bool expired = GetCurrentTimestamp() >= deadline;
-
-	if (expired)
-		QueryCancelPending = false;
-	deadline = DT_NOEND;
-	return expired;
-}
-
-static void
-run_as_owner(void *argument)
-{
-	Job *job = argument;
-	const EqlDefinition *definition = job->writer->definition;
-	EqlIdentity identity = eql_enter_role(definition->owner);
-
-	eql_set_for_role("search_path", "\"$user\", public");
-	eql_set_for_role("timezone", definition->timezone);
-	eql_set_for_role("lock_timeout", LOCK_TIMEOUT);
-
-	/* is_refusal() reads an error's context, so the worker's own must stay out of it. */
-	ErrorContextCallback *callbacks = error_context_stack;
-
-	error_context_stack = NULL;
-	restart_timeout();
-	job->run(job);
-	(void) stop_timeout();
-	error_context_stack = callbacks;
-	eql_leave_role(identity);
-}
-
 /* Runs the job, and returns its error, which names the table. */
 static ErrorData *
-guard(Job *job)
+run_job(void (*body)(void *job), Job job)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	MemoryContext memory = AllocSetContextCreate(caller, "eql writer", ALLOCSET_DEFAULT_SIZES);
 
-	job->target = NULL;
-	job->scratch = AllocSetContextCreate(memory, "eql writer row", ALLOCSET_DEFAULT_SIZES);
+	job.scratch = AllocSetContextCreate(memory, "eql writer row", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(memory);
 
-	ErrorData *error = eql_attempt(run_as_owner, job);
+	ErrorData *error = eql_guard(job.writer->definition, body, &job);
 
 	MemoryContextSwitchTo(caller);
 	if (error == NULL)
@@ -200,10 +139,8 @@ guard(Job *job)
 		MemoryContextDelete(memory);
 		return NULL;
 	}
-	if (stop_timeout() && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-		error->message = "it took longer than eql.write_timeout";
 
-	const char *table = job->target ? get_rel_name(job->target->table) : NULL;
+	const char *table = job.target ? get_rel_name(job.target->table) : NULL;
 
 	if (table != NULL)
 		error->message = psprintf("could not write to table \"%s\": %s", table, error->message);
@@ -242,18 +179,17 @@ store_run(void *argument)
 {
 	const Run *run = argument;
 
-	restart_timeout();
+	eql_guard_restart_timeout();
 	eql_target_store(run->target, run->rows, run->from, run->to);
 }
 
-/* Returns false if eql.rejected is full. */
-static bool
-reject_row(const Job *job, const EqlHeldRow *row, const char *source, const char *reason)
+static void
+reject_row(const Job *job, const EqlHeldRow *row, EqlRejected rejected)
 {
-	const EqlDefinition *definition = job->writer->definition;
-
-	return eql_reject(definition->owner, definition->name, source, reason,
-					  eql_row_to_jsonb(row->shape, row->values));
+	rejected.owner = job->writer->definition->owner;
+	rejected.rule = job->writer->definition->name;
+	rejected.data = eql_row_to_jsonb(row->shape, row->values);
+	eql_reject(&rejected);
 }
 
 static void
@@ -269,7 +205,10 @@ store_with_care(Job *job, Run run)
 	{
 		EqlHeldRow *row = list_nth(run.rows, run.from);
 
-		(void) reject_row(job, row, get_rel_name(run.target->table), error->message);
+		reject_row(job, row,
+				   (EqlRejected){.is_result = true,
+								 .source = get_rel_name(run.target->table),
+								 .reason = error->message});
 		row->seq = 0;
 	}
 	MemoryContextSwitchTo(caller);
@@ -298,8 +237,12 @@ store_output(Job *job, int output)
 	if ((rows == NIL && removals == NIL) || !turn_to(job, output))
 		return;
 
-	if (removals != NIL)
-		eql_target_remove(job->target, removals);
+	for (int from = 0; from < list_length(removals); from += RUN_LENGTH)
+	{
+		eql_guard_restart_timeout();
+		eql_target_remove(job->target, removals, from,
+						  Min(from + RUN_LENGTH, list_length(removals)));
+	}
 	if (rows != NIL)
 		eql_target_number(job->target, rows);
 	for (int from = 0; from < list_length(rows); from += RUN_LENGTH)
@@ -311,32 +254,6 @@ store_output(Job *job, int output)
 		else
 			store_run(&run);
 	}
-}
-
-static void
-announce_row(const EqlWriter *writer, const EqlHeldRow *row)
-{
-	const EqlDefinition *definition = writer->definition;
-	const EqlTarget *target = &writer->targets[row->output];
-	bool stored = OidIsValid(target->table);
-
-	if (row->removed || (stored && row->seq == 0) ||
-		!is_announced(writer, target->output, row->channel))
-		return;
-
-	Jsonb *data = eql_row_to_jsonb(row->shape, row->values);
-	const char *channel = eql_text_to_cstring(row->channel);
-	const char *payload = eql_notification(
-		definition->name, stored ? row->seq : eql_next_notification_seq(), row->at, data);
-
-	if (definition->notify != NULL && strcmp(definition->notify, channel) != 0)
-		eql_queue_notification(definition->notify, payload);
-	if (channel[0] != '\0')
-		eql_queue_notification(channel, payload);
-	if (target->output->logged)
-		eql_queue_log_line(psprintf("eql rule \"%s\", %s: %s", definition->name,
-									eql_from_utf8(target->output->name),
-									JsonbToCString(NULL, &data->root, VARSIZE(data))));
 }
 
 static const char *
@@ -353,7 +270,11 @@ announce_rows(Job *job)
 
 	EQL_LIST_EACH(EqlHeldRow, row, link, &job->writer->buffer.rows)
 	{
-		announce_row(job->writer, row);
+		const EqlTarget *target = &job->writer->targets[row->output];
+
+		/* A row that has a table but no seq was refused. */
+		if (!row->removed && (row->seq != 0 || !OidIsValid(target->table)))
+			eql_announce_row(target->definition, target->output, row);
 		MemoryContextReset(job->scratch);
 	}
 	MemoryContextSwitchTo(caller);
@@ -366,24 +287,26 @@ reject_events(Job *job)
 
 	EQL_LIST_EACH(EqlHeldRow, event, link, &job->writer->buffer.rejections)
 	{
-		if (!reject_row(job, event, eql_from_utf8(event->shape->name),
-						rejection_reason(event->rejection)))
-			break;
+		CHECK_FOR_INTERRUPTS();
+		reject_row(job, event,
+				   (EqlRejected){.source = eql_from_utf8(event->shape->name),
+								 .reason = rejection_reason(event->rejection)});
 		MemoryContextReset(job->scratch);
 	}
 	MemoryContextSwitchTo(caller);
 }
 
 static void
-deliver(Job *job)
+deliver(void *argument)
 {
+	Job *job = argument;
 	EqlWriter *writer = job->writer;
 
 	for (int i = 0; i < writer->plan->outputs.count; i++)
 		store_output(job, i);
 
 	/* The rest runs no code of the user's, and takes time in proportion to the buffer. */
-	(void) stop_timeout();
+	eql_guard_stop_timeout();
 	job->target = NULL;
 	if (writer->definition->is_alarm)
 		eql_alarms_record(writer->definition, &writer->buffer.rows);
@@ -398,21 +321,19 @@ eql_writer_flush(EqlWriter *writer)
 	if (eql_writer_size(writer) == 0)
 		return NULL;
 
-	Job job = {deliver, writer};
-	ErrorData *error = guard(&job);
+	ErrorData *error = run_job(deliver, (Job){writer});
 
 	if (error != NULL && is_refusal(error))
-	{
-		job.careful = true;
-		error = guard(&job);
-	}
+		error = run_job(deliver, (Job){writer, .careful = true});
 	eql_empty_buffer(&writer->buffer);
 	return error;
 }
 
 static void
-lock_tables(Job *job)
+lock_tables(void *argument)
 {
+	Job *job = argument;
+
 	for (int i = 0; i < job->writer->plan->outputs.count; i++)
 		(void) turn_to(job, i);
 }
@@ -420,19 +341,21 @@ lock_tables(Job *job)
 ErrorData *
 eql_writer_probe(EqlWriter *writer)
 {
-	return guard(&(Job){lock_tables, writer});
+	return run_job(lock_tables, (Job){writer});
 }
 
 static void
-delete_rows(Job *job)
+delete_rows(void *argument)
 {
+	Job *job = argument;
+
 	for (int i = 0; i < job->writer->plan->outputs.count; i++)
 	{
 		if (!turn_to(job, i))
 			continue;
 		for (int runs = 0; runs < EXPIRY_RUNS || job->before == EQL_NEVER; runs++)
 		{
-			restart_timeout();
+			eql_guard_restart_timeout();
 			if (eql_target_delete(job->target, job->before, RUN_LENGTH) < RUN_LENGTH)
 				break;
 		}
@@ -440,8 +363,10 @@ delete_rows(Job *job)
 }
 
 static void
-restore_alarms(Job *job)
+restore_alarms(void *argument)
 {
+	Job *job = argument;
+
 	eql_alarms_restore(job->writer->definition, job->rule);
 }
 
@@ -449,16 +374,23 @@ ErrorData *
 eql_writer_begin(EqlWriter *writer, EqlRule *rule, bool inherited)
 {
 	if (writer->definition->is_alarm && !inherited)
-		return guard(&(Job){restore_alarms, writer, .rule = rule});
+		return run_job(restore_alarms, (Job){writer, .rule = rule});
 	if (writer->definition->mode == EQL_MODE_LATEST)
-		return guard(&(Job){delete_rows, writer, .before = EQL_NEVER});
+		return run_job(delete_rows, (Job){writer, .before = EQL_NEVER});
 	return NULL;
 }
 
 static void
-expire_alarms(Job *job)
+expire_alarms(void *argument)
 {
-	eql_alarms_expire(job->writer->definition, job->before);
+	const Job *job = argument;
+
+	for (int runs = 0; runs < EXPIRY_RUNS; runs++)
+	{
+		eql_guard_restart_timeout();
+		if (eql_alarms_expire(job->writer->definition, job->before, RUN_LENGTH) < RUN_LENGTH)
+			break;
+	}
 }
 
 ErrorData *
@@ -468,6 +400,6 @@ eql_writer_expire(EqlWriter *writer, EqlTime clock)
 
 	if (definition->retain == 0 || definition->mode == EQL_MODE_LATEST || clock < -EQL_MAX_TIME)
 		return NULL;
-	return guard(&(Job){definition->is_alarm ? expire_alarms : delete_rows, writer,
-						.before = clock - definition->retain});
+	return run_job(definition->is_alarm ? expire_alarms : delete_rows,
+				   (Job){writer, .before = clock - definition->retain});
 }
