@@ -4,7 +4,7 @@
  *
  * The first word of a statement decides, except that both an EQL statement and a script can start
  * with INSERT INTO. That is a script if its target is new, or if the text declares streams and the
- * target is not built in. Where the syntax then turns out not to fit, the other language is tried.
+ * target is not built in. If the syntax or a function then does not fit, the other is tried.
  */
 #include "lang/eql/statement.h"
 #include "lang/front_end.h"
@@ -31,21 +31,25 @@ static void
 compile_either(EqlCompiler *compiler, int start, FrontEnd likely, FrontEnd other)
 {
 	EqlHost *host = compiler->host;
+	int nnotices = compiler->result->notices.count;
 
 	if (eql_try(host, run_attempt, &(Attempt){likely, compiler, start}))
 		return;
 
 	EqlError first = host->error;
+	bool unparsed = first.code == EQL_ERROR_SYNTAX;
 
-	/* A whole first statement settles the language. Until then, only the plan needs undoing. */
-	if (first.code != EQL_ERROR_SYNTAX || compiler->plan->outputs.count > 0)
+	/* A whole first statement settles the language. Before that, no name has been declared. */
+	if ((!unparsed && first.code != EQL_ERROR_UNDEFINED_FUNCTION) ||
+		compiler->plan->outputs.count > 0)
 		eql_fail_again(host);
 	*compiler->plan = (EqlPlan){0};
 	compiler->nqueries = 0;
 	compiler->upkeep = NULL;
+	compiler->result->notices.count = nnotices;
 	if (eql_try(host, run_attempt, &(Attempt){other, compiler, start}))
 		return;
-	if (host->error.code == EQL_ERROR_SYNTAX && host->error.offset <= first.offset)
+	if (!unparsed || (host->error.code == EQL_ERROR_SYNTAX && host->error.offset <= first.offset))
 		host->error = first;
 	eql_fail_again(host);
 }

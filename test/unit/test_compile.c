@@ -129,6 +129,12 @@ test_languages(void)
 	check(outputs, "@App:name('x') INSERT INTO Fresh SELECT n FROM Readings", "fresh ");
 	check(outputs, "@Name('x') INSERT INTO Totals SELECT n FROM Readings#length(1)", "result ");
 	check(outputs, "@Name('x') SELECT n FROM Readings", "result ");
+	check(outputs, "INSERT INTO Totals SELECT n FROM every Readings", "totals ");
+	check(outputs, "INSERT INTO Totals SELECT distinctCount(n) AS n FROM Readings", "totals ");
+	check(outputs, "CREATE STREAM A (n int); INSERT INTO Totals SELECT abs(n) AS n FROM A",
+		  "result ");
+	check(outputs, "INSERT INTO Fresh SELECT abs(n) AS n FROM Readings",
+		  "function \"abs\" does not exist");
 	check(outputs, "INSERT INTO Fresh SELECT 'a\\' AS s FROM Point", "fresh ");
 	check(outputs, "INSERT INTO Test SELECT 'a\\' AS name, value, ts FROM Point", "test ");
 	check(outputs, "INSERT INTO Test SELECT 'it\\'s [' AS name FROM Point", "result ");

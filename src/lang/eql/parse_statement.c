@@ -62,6 +62,8 @@ parse_stream(EqlParser *parser, EqlStatement *statement)
 		eql_fail(parser->host, EQL_ERROR_UNSUPPORTED, eql_peek(parser, 0)->offset,
 				 statement->tables.count > 0 ? "streams must come before JOIN TABLE"
 											 : "a pattern cannot be joined with a stream");
+	if (eql_at(parser, "every") || eql_at(parser, "not"))
+		eql_fail_syntax(parser, "a stream name, or pattern [...] around a pattern");
 	eql_parse_filtered_stream(parser, &stream);
 	eql_parse_window(parser, &stream.window);
 	stream.alias = parse_alias(parser);
