@@ -113,3 +113,26 @@ UPDATE eql.assets SET category = 'pump' WHERE asset_id = 'F1';
 SELECT report(6);
 SELECT eql_sync();
 SELECT asset_id, value, n FROM pumps ORDER BY 1, 2;
+
+-- Through a pause and an ALTER TABLE, the assets that stay keep their windows.
+TRUNCATE pumps;
+SELECT eql_pause('pumps');
+DELETE FROM eql.assets WHERE asset_id = 'F1';
+SELECT eql_resume('pumps');
+SELECT report(7);
+ALTER TABLE eql.assets SET (fillfactor = 90);
+SELECT report(8);
+TRUNCATE eql.assets;
+SELECT report(9);
+SELECT eql_sync();
+SELECT asset_id, value, n FROM pumps ORDER BY 1, 2;
+
+-- The alarm of an asset that leaves the category clears.
+INSERT INTO eql.assets (asset_id, category) SELECT unnest('{P1, P2, F1}'::text[]), 'pump';
+SELECT eql_alarm('loud', 'SELECT value FROM Point', raise => 'value > 9', category => 'pump');
+SELECT report(10);
+DELETE FROM eql.assets WHERE asset_id = 'P2';
+UPDATE eql.assets SET category = NULL WHERE asset_id = 'F1';
+UPDATE eql.assets SET params = '{"max": 1}';
+SELECT eql_sync();
+SELECT key, cleared_at IS NULL AS active FROM eql.alarms WHERE name = 'loud' ORDER BY key;

@@ -35,7 +35,6 @@ typedef struct EqlAlarms
 	EqlValue changes[2];
 	EqlTuple select;
 	EqlValue *row;
-	int acknowledged_key;
 	EqlMapShape shape;
 	EqlMap map;
 	EqlList states;
@@ -110,14 +109,17 @@ receive_reading(void *context, const EqlValue *event, uint64_t passed)
 					  frame->rule->now + alarms->delays[active]);
 }
 
+/* The key has place 0 in the event. */
 static void
-receive_acknowledgement(void *context, const EqlValue *event, uint64_t passed)
+receive_reset(void *context, const EqlValue *event, uint64_t passed)
 {
 	EqlAlarms *alarms = context;
-	State *state = eql_map_find(&alarms->map, alarms->shape, &event[alarms->acknowledged_key]);
+	State *state = eql_map_find(&alarms->map, alarms->shape, event);
 
 	if (state && state->is_active)
 		change(alarms, state);
+	else if (state)
+		drop_state(alarms, state);
 }
 
 void
@@ -145,10 +147,11 @@ eql_build_alarm(EqlRunner *runner)
 		EQL_PUSH(rule->heap, rule->pinned, alarms->changes[active]);
 	}
 	eql_listen(runner, 0, query->sources.items[0].filter, receive_reading, alarms);
-	if (query->sources.count == 1)
-		return;
-	alarms->acknowledged_key = eql_layout_place(runner->heap, runner->layouts[1], 0);
-	eql_listen(runner, 1, query->sources.items[1].filter, receive_acknowledgement, alarms);
+	for (int source = 1; source < query->sources.count; source++)
+	{
+		eql_layout_place(runner->heap, runner->layouts[source], 0);
+		eql_listen(runner, source, query->sources.items[source].filter, receive_reset, alarms);
+	}
 }
 
 static void

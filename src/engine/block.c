@@ -4,6 +4,7 @@
  */
 #include "engine/block.h"
 #include "engine/outlet.h"
+#include "engine/table.h"
 
 size_t
 eql_add_part(EqlRunner *runner, const EqlPartMethods *methods, void *context, size_t size)
@@ -111,13 +112,21 @@ eql_block_add_partition(EqlBlockRunner *block, const EqlValue *key)
 void
 eql_block_drop_partition(EqlBlockRunner *block, const EqlValue *key)
 {
-	EqlPartition *named = key ? eql_map_find(&block->partitions, block->shape, key) : NULL;
+	EqlPartition *partition = eql_map_find(&block->partitions, block->shape, key);
 
-	if (named)
-		drop_partition(block, named);
-	else if (key == NULL)
-		EQL_LIST_EACH(EqlPartition, partition, link, &block->list)
+	if (partition)
+		drop_partition(block, partition);
+}
+
+void
+eql_block_keep_partitions(EqlBlockRunner *block, int table)
+{
+	EQL_LIST_EACH(EqlPartition, partition, link, &block->list)
+	{
+		eql_work(block->rule);
+		if (!eql_table_has(block->rule, table, eql_map_key(block->shape, partition)))
 			drop_partition(block, partition);
+	}
 }
 
 static uint64_t

@@ -34,9 +34,12 @@ extern void eql_block_build(EqlRule *rule, EqlBlockRunner *block, const EqlBlock
 extern void eql_block_begin(EqlBlockRunner *block);
 extern void eql_block_transfer(EqlBlockRunner *block, EqlArchive *archive);
 
-/* A key with a NULL in it is ignored. For dropping, no key means all. */
+/* A key with a NULL in it is ignored. */
 extern void eql_block_add_partition(EqlBlockRunner *block, const EqlValue *key);
 extern void eql_block_drop_partition(EqlBlockRunner *block, const EqlValue *key);
+
+/* Drops those whose key is not in this table of the rule's. */
+extern void eql_block_keep_partitions(EqlBlockRunner *block, int table);
 
 extern void eql_deliver_to_partitions(EqlPort *port, const EqlValue *event, uint64_t passed);
 

@@ -57,6 +57,12 @@ find(const Table *table, const EqlValue *key)
 	return eql_map_find(&table->map, table->shape, key);
 }
 
+bool
+eql_table_has(const EqlRule *rule, int table, const EqlValue *key)
+{
+	return find(&rule->tables[table], key) != NULL;
+}
+
 static void
 drop(Table *table, Entry *entry)
 {

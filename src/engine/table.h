@@ -11,6 +11,8 @@ extern void eql_tables_build(EqlRule *rule);
 extern void eql_tables_transfer(EqlRule *rule, EqlArchive *archive);
 extern void eql_tables_inherit(EqlRule *rule, const EqlRule *from);
 
+extern bool eql_table_has(const EqlRule *rule, int table, const EqlValue *key);
+
 /* Of the table's rows: all columns, in order. */
 extern EqlLayout *eql_table_layout(EqlRule *rule, int table);
 

@@ -44,6 +44,7 @@ typedef enum EqlChange
 	EQL_CHANGE_INSERT,
 	EQL_CHANGE_DELETE,
 	EQL_CHANGE_TRUNCATE,
+	EQL_CHANGE_REFILLED, /* follows each truncation, after any rows that were sent again */
 } EqlChange;
 
 /* NULL if there is no such built-in stream. */

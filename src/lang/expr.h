@@ -130,7 +130,7 @@ typedef enum EqlOp
 	EQL_OP_RETURN,   /* ([value]) */
 	EQL_OP_EMIT,     /* (column... [, text channel]): a row of plan->outputs[index] */
 	EQL_OP_START,    /* (key...): starts that partition of plan->blocks[index], if it is new */
-	EQL_OP_STOP,     /* (key...): drops it; with no operands, all partitions */
+	EQL_OP_STOP,     /* (key...): drops it; with no operands, all whose key table detail lacks */
 } EqlOp;
 
 EQL_INLINE bool

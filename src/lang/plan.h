@@ -60,9 +60,10 @@ typedef enum EqlMatcher
 } EqlMatcher;
 
 /*
- * Each event of source 0 is a reading for one key. Source 1, if there is one, holds
- * acknowledgements, whose column 0 is a key, and which clear. A row of the output is the key, then
- * "raise" or "clear", then the query's select list for the reading that last bore the change out.
+ * Each event of source 0 is a reading for one key. An event of any other source, such as an
+ * acknowledgement, clears the key in its column 0, or ends its delay. A row of the output is the
+ * key, then "raise" or "clear", then the query's select list for the reading that last bore the
+ * change out.
  */
 typedef struct EqlAlarm
 {

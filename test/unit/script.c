@@ -295,7 +295,8 @@ make_event(const Maker *maker, TestStep *step)
 		if (stream->ts < 0 && strcmp(column->name, "change") == 0)
 			values[i].value.i = chance(maker, 80)   ? EQL_CHANGE_INSERT
 								: chance(maker, 80) ? EQL_CHANGE_DELETE
-													: EQL_CHANGE_TRUNCATE;
+								: chance(maker, 50) ? EQL_CHANGE_TRUNCATE
+													: EQL_CHANGE_REFILLED;
 		else if (stream->id == EQL_STREAM_ACKNOWLEDGEMENT && strcmp(column->name, "alarm") == 0)
 			values[i] = eql_blob_datum(eql_text("a"));
 		else

@@ -116,7 +116,13 @@ EQL_FUNCTION(run_start)
 EQL_FUNCTION(run_stop)
 {
 	eql_block_drop_partition(&frame->rule->blocks[code->index],
-							 code->nargs ? eql_run_operands(code, frame, code->nargs) : NULL);
+							 eql_run_operands(code, frame, code->nargs));
+	return EQL_NULL;
+}
+
+EQL_FUNCTION(run_stop_unlisted)
+{
+	eql_block_keep_partitions(&frame->rule->blocks[code->index], code->slot);
 	return EQL_NULL;
 }
 
@@ -144,7 +150,8 @@ eql_choose_procedure(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 		case EQL_OP_START:
 			return run_start;
 		case EQL_OP_STOP:
-			return run_stop;
+			code->slot = expr->detail;
+			return expr->nargs ? run_stop : run_stop_unlisted;
 		default:
 			return run_sequence;
 	}

@@ -187,6 +187,18 @@ add_acknowledgements(EqlHeap *heap, EqlQuery *query, const char *alarm)
 	eql_add_source(heap, query, (EqlSource){.stream = stream, .filter = ours}, -1);
 }
 
+/* An asset that leaves the category gives no further reading that could clear its alarm. */
+static void
+add_departures(EqlCompiler *compiler, EqlQuery *query)
+{
+	const EqlExpr *stays = eql_stays_in_category(compiler, query->sources.count);
+
+	eql_add_source(compiler->heap, query,
+				   (EqlSource){.stream = eql_builtin_stream(EQL_STREAM_ASSETS),
+							   .filter = EQL_TEST(compiler->heap, EQL_OP_NOT, stays)},
+				   -1);
+}
+
 static const EqlAlarm *
 resolve_alarm(const EqlScope *scope, const EqlAlarmText *text)
 {
@@ -231,6 +243,8 @@ eql_compile_alarm(EqlCompiler *compiler, const EqlAlarmText *text)
 	EQL_PUSH(heap, query->select, reading_value(heap, readings, query->alarm->raise));
 	if (text->raise == NULL)
 		add_acknowledgements(heap, query, text->name);
+	if (compiler->options->category)
+		add_departures(compiler, query);
 
 	row->columns = columns;
 	row->ncolumns = EQL_LENGTH(columns);

@@ -5,6 +5,7 @@
 #include "lang/eql/upkeep.h"
 
 #define CALENDARS "calendars of assets"
+#define CATEGORIES "categories of assets"
 #define PARAMETERS "parameters of assets"
 
 static const EqlExpr *
@@ -122,6 +123,25 @@ partition_by_asset(EqlCompiler *compiler, EqlBlock *block, int offset)
 			foreign->name);
 }
 
+const EqlExpr *
+eql_stays_in_category(EqlCompiler *compiler, int source)
+{
+	EqlHeap *heap = compiler->heap;
+	const EqlStream *changes = eql_builtin_stream(EQL_STREAM_ASSETS);
+	const EqlExpr *category =
+		eql_expr_column(heap, changes, source, eql_find_column(changes, "category"));
+	const EqlExpr *ours =
+		EQL_TEST(heap, EQL_OP_EQ, category, eql_text_constant(heap, compiler->options->category));
+
+	return EQL_TEST(
+		heap, EQL_OP_IS_TRUE,
+		EQL_TEST(heap, EQL_OP_AND, eql_is_change(heap, changes, source, EQL_CHANGE_INSERT), ours));
+}
+
+/*
+ * All assets are sent again when a rule resumes, and those that are still there must keep their
+ * windows. So a truncation stops none, and the missing ones are stopped once the table is refilled.
+ */
 void
 eql_run_for_category(EqlCompiler *compiler, EqlBlock *block, int offset)
 {
@@ -132,19 +152,20 @@ eql_run_for_category(EqlCompiler *compiler, EqlBlock *block, int offset)
 	EQL_PUSH(heap, block->key_types, EQL_TYPE_TEXT);
 	block->explicit_keys = block->drop_null_keys = true;
 	partition_by_asset(compiler, block, offset);
-	eql_upkeep(compiler); /* so that the block has its final number */
 
-	int number = compiler->plan->blocks.count - 1;
-	const EqlExpr *belongs = EQL_TEST(heap, EQL_OP_EQ, asset_column(heap, "category"),
-									  eql_text_constant(heap, compiler->options->category));
-	const EqlExpr *start =
-		eql_table_operation(heap, (EqlExpr){.op = EQL_OP_START, .index = number}, key, NULL);
-	const EqlExpr *stop =
-		eql_table_operation(heap, (EqlExpr){.op = EQL_OP_STOP, .index = number}, key, NULL);
+	int table = add_asset_table(compiler, CATEGORIES);
 
-	eql_upkeep(compiler)->membership = eql_on_change(
-		heap, changes, EQL_EXPR(heap, EQL_OP_CASE, EQL_TYPE_NULL, belongs, start, stop), stop,
-		eql_reference(heap, EQL_OP_STOP, EQL_TYPE_NULL, number));
+	mirror_assets(compiler, table, EQL_EXPRS(asset_column(heap, "category")));
+
+	int number = compiler->plan->blocks.count - 1; /* final, now that there is a block of upkeep */
+	EqlExpr start = {.op = EQL_OP_START, .index = number};
+	EqlExpr stop = {.op = EQL_OP_STOP, .index = number, .detail = table};
+
+	eql_upkeep(compiler)->membership = EQL_EXPR(
+		heap, EQL_OP_CASE, EQL_TYPE_NULL, eql_stays_in_category(compiler, 0),
+		eql_table_operation(heap, start, key, NULL),
+		eql_is_change(heap, changes, 0, EQL_CHANGE_REFILLED),
+		eql_table_operation(heap, stop, NULL, NULL), eql_table_operation(heap, stop, key, NULL));
 }
 
 /* An asset's parameters are stored before its partition starts, whose first timer may read them. */

@@ -98,14 +98,19 @@ eql_event_column(EqlHeap *heap, EqlStreamId id, const char *name)
 }
 
 const EqlExpr *
+eql_is_change(EqlHeap *heap, const EqlStream *changes, int source, EqlChange kind)
+{
+	return EQL_TEST(heap, EQL_OP_EQ, eql_expr_column(heap, changes, source, changes->ncolumns - 1),
+					eql_int_constant(heap, kind));
+}
+
+const EqlExpr *
 eql_on_change(EqlHeap *heap, const EqlStream *changes, const EqlExpr *insert, const EqlExpr *delete,
 			  const EqlExpr *truncate)
 {
-	const EqlExpr *change = eql_expr_column(heap, changes, 0, changes->ncolumns - 1);
-
 	return EQL_EXPR(heap, EQL_OP_CASE, EQL_TYPE_NULL,
-					EQL_TEST(heap, EQL_OP_EQ, change, eql_int_constant(heap, EQL_CHANGE_INSERT)),
-					insert,
-					EQL_TEST(heap, EQL_OP_EQ, change, eql_int_constant(heap, EQL_CHANGE_DELETE)),
-					delete, truncate);
+					eql_is_change(heap, changes, 0, EQL_CHANGE_INSERT), insert,
+					eql_is_change(heap, changes, 0, EQL_CHANGE_DELETE), delete,
+					eql_is_change(heap, changes, 0, EQL_CHANGE_TRUNCATE), truncate,
+					eql_null_constant(heap, EQL_TYPE_NULL));
 }

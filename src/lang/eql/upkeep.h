@@ -61,7 +61,11 @@ extern const EqlExpr *eql_table_lookup(EqlHeap *heap, int table, const EqlExprs 
 /* A column of a built-in stream's event, as source 0. */
 extern const EqlExpr *eql_event_column(EqlHeap *heap, EqlStreamId id, const char *name);
 
-/* The action for a stream of changes: one for each EqlChange. */
+/* Whether the event in a source, which is of a stream of changes, is of this kind. */
+extern const EqlExpr *eql_is_change(EqlHeap *heap, const EqlStream *changes, int source,
+									EqlChange kind);
+
+/* The action that makes a table follow a stream of changes. */
 extern const EqlExpr *eql_on_change(EqlHeap *heap, const EqlStream *changes, const EqlExpr *insert,
 									const EqlExpr *delete, const EqlExpr *truncate);
 
@@ -101,6 +105,9 @@ extern const EqlExpr *eql_read_asset_params(EqlCompiler *compiler, const EqlExpr
 
 /* A typed member of an asset's params is read when the asset changes. Others stay as they are. */
 extern const EqlExpr *eql_hoist_asset_parameter(EqlCompiler *compiler, const EqlExpr *member);
+
+/* Whether the change to eql.assets in a source leaves its asset in the rule's category. */
+extern const EqlExpr *eql_stays_in_category(EqlCompiler *compiler, int source);
 
 /* Runs the block, which is the plan's last, apart for each asset of the category. */
 extern void eql_run_for_category(EqlCompiler *compiler, EqlBlock *block, int offset);

@@ -66,14 +66,15 @@ scan(Oid oid, const EqlStream *stream, Snapshot snapshot, EqlTakeEvent take, voi
 	MemoryContextDelete(memory);
 }
 
+/* For a change that is about no one row. */
 static void
-send_truncate(const EqlStream *stream, EqlTakeEvent take)
+send_mark(const EqlStream *stream, EqlChange change, EqlTakeEvent take)
 {
 	EqlDatum *event = palloc(sizeof(EqlDatum) * stream->ncolumns);
 
 	for (int i = 0; i < stream->ncolumns - 1; i++)
 		event[i] = eql_scalar_datum(EQL_NULL);
-	event[stream->ncolumns - 1] = eql_scalar_datum(eql_int(EQL_CHANGE_TRUNCATE));
+	event[stream->ncolumns - 1] = eql_scalar_datum(eql_int(change));
 	take(NULL, stream, event);
 }
 
@@ -81,8 +82,9 @@ send_truncate(const EqlStream *stream, EqlTakeEvent take)
 static void
 send_all_rows(Oid table, const EqlStream *stream, EqlTakeEvent take)
 {
-	send_truncate(stream, take);
+	send_mark(stream, EQL_CHANGE_TRUNCATE, take);
 	scan(table, stream, GetLatestSnapshot(), take, NULL);
+	send_mark(stream, EQL_CHANGE_REFILLED, take);
 }
 
 static void
@@ -148,7 +150,10 @@ eql_send_change(PG_FUNCTION_ARGS)
 	foreach(cell, mappings)
 	{
 		if (truncated)
-			send_truncate(eql_mapping_stream(lfirst(cell)), append_change);
+		{
+			send_mark(eql_mapping_stream(lfirst(cell)), EQL_CHANGE_TRUNCATE, append_change);
+			send_mark(eql_mapping_stream(lfirst(cell)), EQL_CHANGE_REFILLED, append_change);
+		}
 		else if (TRIGGER_FIRED_FOR_ROW(data->tg_event))
 			send_change(data, lfirst(cell));
 	}
