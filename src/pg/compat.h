@@ -19,9 +19,15 @@
 #define object_ownercheck(class, object, role) pg_class_ownercheck(object, role)
 #define eql_insert_index_tuples(info, slot, state)                                                 \
 	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL)
+#define eql_define_index(table, statement, skip_build)                                             \
+	DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, false, true, true,           \
+				skip_build, true)
 #else
 #define eql_insert_index_tuples(info, slot, state)                                                 \
 	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL, false)
+#define eql_define_index(table, statement, skip_build)                                             \
+	DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, -1, false, true, true,       \
+				skip_build, true)
 #endif
 
 #if PG_VERSION_NUM < 160000
