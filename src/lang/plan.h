@@ -107,7 +107,6 @@ typedef enum EqlAggregateKind
 	EQL_AGG_MAX,
 	EQL_AGG_VARIANCE, /* (float), of the sample */
 	EQL_AGG_STDDEV,
-	EQL_AGG_VARIANCE_POPULATION,
 	EQL_AGG_STDDEV_POPULATION,
 	EQL_AGG_WEIGHTED,      /* (float x, float weight); NULL if the weights add up to 0 */
 	EQL_AGG_PERCENTILE,    /* (float), parameter float 0 to 100; interpolates; skips NaN */

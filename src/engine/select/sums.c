@@ -295,7 +295,6 @@ eql_choose_sum(const EqlAggregateBuild *build)
 			return choose_weighted(build);
 		case EQL_AGG_VARIANCE:
 		case EQL_AGG_STDDEV:
-		case EQL_AGG_VARIANCE_POPULATION:
 		case EQL_AGG_STDDEV_POPULATION:
 			eql_accumulate(build, plain ? &plain_moments_methods : &exact_moments_methods,
 						   plan->args[0], 0, build->code);

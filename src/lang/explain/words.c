@@ -83,7 +83,6 @@ static const char *const aggregate_names[] = {
 	[EQL_AGG_MAX] = "max",
 	[EQL_AGG_VARIANCE] = "variance",
 	[EQL_AGG_STDDEV] = "stddev",
-	[EQL_AGG_VARIANCE_POPULATION] = "var_pop",
 	[EQL_AGG_STDDEV_POPULATION] = "stddev_pop",
 	[EQL_AGG_WEIGHTED] = "wavg",
 	[EQL_AGG_PERCENTILE] = "percentile",
