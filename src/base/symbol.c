@@ -163,3 +163,21 @@ eql_compare(const EqlSymbols *symbols, EqlType type, EqlValue a, EqlValue b)
 		return (isnan(a.f) != 0) - (isnan(b.f) != 0);
 	return (a.f > b.f) - (a.f < b.f);
 }
+
+int64_t
+eql_sort_prefix(const EqlSymbols *symbols, EqlType type, EqlValue value)
+{
+	if (eql_is_null(value))
+		return INT64_MIN;
+	if (type == EQL_TYPE_FLOAT)
+		return isnan(value.f) ? INT64_MAX : eql_float_rank(eql_float(value.f + 0.0)).i;
+	if (!eql_is_blob(type))
+		return value.i;
+
+	EqlText text = eql_symbol_text(symbols, value);
+	uint64_t prefix = 0;
+
+	for (size_t i = 0; i < sizeof(prefix); i++)
+		prefix = prefix << 8 | (i < text.length ? (uint8_t) text.bytes[i] : 0);
+	return (int64_t) (prefix >> 1);
+}

@@ -81,6 +81,16 @@ eql_value_of(EqlSymbols *symbols, EqlType type, EqlDatum datum)
 	return datum.value;
 }
 
+/* Its own inverse: an integer that sorts as the float does, and the float again. */
+EQL_INLINE EqlValue
+eql_float_rank(EqlValue value)
+{
+	return eql_int(value.i ^ ((value.i >> 63) & INT64_MAX));
+}
+
+/* An integer that is in the order of eql_compare(), except that different values may tie. */
+extern int64_t eql_sort_prefix(const EqlSymbols *symbols, EqlType type, EqlValue value);
+
 /* A total order: NULL first, NaN last, blobs by their bytes. */
 extern int eql_compare(const EqlSymbols *symbols, EqlType type, EqlValue a, EqlValue b);
 

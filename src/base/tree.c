@@ -2,10 +2,10 @@
  * tree.c
  *	  The counted B+ tree.
  *
- * Leaves and inner nodes are both sorted arrays. A row of an inner node is a branch: the first
- *value below a child, the child, and the number of rows below it. A node splits when full and is
- *freed when empty; half-empty neighbours are not merged, as a sliding window soon refills or drains
- *them.
+ * Leaves and inner nodes are both sorted arrays. A row of an inner node is a branch: what the first
+ * row below a child sorts by, the child, and the number of rows below it. A node splits when full
+ * and is freed when empty. Half-empty neighbours are not merged, as a sliding window soon refills
+ * or drains them.
  */
 #include "base/tree.h"
 
@@ -15,6 +15,7 @@
 enum
 {
 	FIRST,
+	SECOND,
 	CHILD,
 	SIZE,
 	BRANCH_WIDTH
@@ -47,42 +48,42 @@ free_node(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node)
 	eql_free(heap, node, node_size(shape, node->height, node->capacity));
 }
 
-/* How many of the node's rows are not greater than the value. */
+/* How many of the node's rows are not greater than this one. */
 EQL_INLINE uint32_t
-rank_in(const EqlTreeNode *node, const EqlTreeShape *shape, size_t width, EqlValue value)
+rank_in(const EqlTreeNode *node, const EqlTreeShape *shape, size_t width, const EqlValue *row)
 {
+	int64_t key = row[FIRST].i;
 	uint32_t low = 0;
-
-	if (shape->compare)
-	{
-		for (uint32_t high = node->count; low < high;)
-		{
-			uint32_t middle = (low + high) / 2;
-
-			if (shape->compare(shape->context, node->rows[middle * width], value) <= 0)
-				low = middle + 1;
-			else
-				high = middle;
-		}
-		return low;
-	}
 
 	/* Count by eights, then within one: no load waits for another, and no branch is a guess. */
 	for (uint32_t i = 7; i < node->count; i += 8)
-		low += node->rows[i * width].i <= value.i ? 8 : 0;
+		low += node->rows[i * width].i <= key ? 8 : 0;
 
-	uint32_t rank = low;
+	uint32_t high = low;
 
 	for (uint32_t i = low; i < low + 7; i++)
-		rank += (i < node->count) & (node->rows[(i < node->count ? i : 0) * width].i <= value.i);
-	return rank;
+		high += (i < node->count) & (node->rows[(i < node->count ? i : 0) * width].i <= key);
+	if (shape->break_tie == NULL)
+		return high;
+	for (low = high; low > 0 && node->rows[(low - 1) * width].i == key;)
+		low--;
+	while (low < high)
+	{
+		uint32_t middle = (low + high) / 2;
+
+		if (shape->break_tie(shape->context, node->rows[middle * width + SECOND], row[SECOND]) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return high;
 }
 
-/* The branch under which the value belongs. Adds the rows before that branch to *rank. */
+/* The branch under which the row belongs. Adds the rows before that branch to *rank. */
 static EqlValue *
-branch_for(EqlTreeNode *node, const EqlTreeShape *shape, EqlValue value, size_t *rank)
+branch_for(EqlTreeNode *node, const EqlTreeShape *shape, const EqlValue *row, size_t *rank)
 {
-	uint32_t before = rank_in(node, shape, BRANCH_WIDTH, value);
+	uint32_t before = rank_in(node, shape, BRANCH_WIDTH, row);
 	EqlValue *branch = node->rows;
 
 	for (; before > 1; before--, branch += BRANCH_WIDTH)
@@ -91,9 +92,16 @@ branch_for(EqlTreeNode *node, const EqlTreeShape *shape, EqlValue value, size_t 
 }
 
 static void
-describe(EqlValue *branch, EqlTreeNode *child)
+note_first_row(const EqlTreeShape *shape, EqlValue *branch, const EqlTreeNode *child)
 {
-	branch[FIRST] = child->rows[0];
+	branch[FIRST] = child->rows[FIRST];
+	branch[SECOND] = child->rows[shape->break_tie ? SECOND : FIRST];
+}
+
+static void
+describe(const EqlTreeShape *shape, EqlValue *branch, EqlTreeNode *child)
+{
+	note_first_row(shape, branch, child);
 	branch[CHILD].pointer = child;
 	branch[SIZE].i = child->height ? 0 : child->count;
 	for (size_t i = 0; child->height && i < child->count; i++)
@@ -143,24 +151,23 @@ add_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, const Eql
 	if (node->height == 0)
 	{
 		size_t width = (size_t) shape->width;
-		uint32_t at =
-			width == 1 ? rank_in(node, shape, 1, *row) : rank_in(node, shape, width, *row);
+		uint32_t at = width == 1 ? rank_in(node, shape, 1, row) : rank_in(node, shape, width, row);
 
 		*rank += at;
 		return width == 1 ? put_row(heap, shape, node, 1, at, row)
 						  : put_row(heap, shape, node, width, at, row);
 	}
 
-	EqlValue *branch = branch_for(node, shape, *row, rank);
+	EqlValue *branch = branch_for(node, shape, row, rank);
 	EqlTreeNode *child = branch[CHILD].pointer;
 	EqlTreeNode *right = add_below(heap, shape, child, row, rank);
 	EqlValue added[BRANCH_WIDTH];
 
-	branch[FIRST] = child->rows[0];
+	note_first_row(shape, branch, child);
 	branch[SIZE].i++;
 	if (right == NULL)
 		return NULL;
-	describe(added, right);
+	describe(shape, added, right);
 	branch[SIZE].i -= added[SIZE].i;
 	return put_row(heap, shape, node, BRANCH_WIDTH,
 				   (uint32_t) ((branch - node->rows) / BRANCH_WIDTH) + 1, added);
@@ -187,15 +194,15 @@ eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, const EqlV
 	{
 		tree->root = new_node(heap, shape, root->height + 1, CAPACITY);
 		tree->root->count = 2;
-		describe(tree->root->rows, root);
-		describe(tree->root->rows + BRANCH_WIDTH, right);
+		describe(shape, tree->root->rows, root);
+		describe(shape, tree->root->rows + BRANCH_WIDTH, right);
 	}
 	tree->count++;
 	return rank;
 }
 
 static size_t
-remove_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, EqlValue first)
+remove_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, const EqlValue *row)
 {
 	size_t rank = 0;
 
@@ -203,18 +210,17 @@ remove_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, EqlVal
 	{
 		size_t width = (size_t) shape->width;
 
-		rank =
-			(width == 1 ? rank_in(node, shape, 1, first) : rank_in(node, shape, width, first)) - 1;
+		rank = (width == 1 ? rank_in(node, shape, 1, row) : rank_in(node, shape, width, row)) - 1;
 		take_row(node, width, (uint32_t) rank);
 		return rank;
 	}
 
-	EqlValue *branch = branch_for(node, shape, first, &rank);
+	EqlValue *branch = branch_for(node, shape, row, &rank);
 	EqlTreeNode *child = branch[CHILD].pointer;
 
-	rank += remove_below(heap, shape, child, first);
+	rank += remove_below(heap, shape, child, row);
 	if (--branch[SIZE].i > 0)
-		branch[FIRST] = child->rows[0];
+		note_first_row(shape, branch, child);
 	else
 	{
 		free_node(heap, shape, child);
@@ -224,9 +230,9 @@ remove_below(EqlHeap *heap, const EqlTreeShape *shape, EqlTreeNode *node, EqlVal
 }
 
 size_t
-eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, EqlValue first)
+eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, const EqlValue *row)
 {
-	size_t rank = remove_below(heap, shape, tree->root, first);
+	size_t rank = remove_below(heap, shape, tree->root, row);
 
 	while (tree->root->height > 0 && tree->root->count == 1)
 	{

@@ -16,8 +16,11 @@ typedef struct EqlTreeShape
 {
 	int width;
 
-	/* Of two rows' first values, and only of rows that are in the tree. NULL: as integers. */
-	int (*compare)(const void *context, EqlValue a, EqlValue b);
+	/*
+	 * Rows sort by their first values, as integers. If there is this function, it orders those that
+	 * tie by their second values; it is asked only about rows that are in the tree.
+	 */
+	int (*break_tie)(const void *context, EqlValue a, EqlValue b);
 	const void *context;
 } EqlTreeShape;
 
@@ -35,11 +38,11 @@ typedef struct EqlTree
 	size_t count;
 } EqlTree;
 
-/* Both return the row's rank, from 0. A row to remove is named by its first value, and is there. */
+/* Both return the row's rank, from 0. A row to remove is there; only what it sorts by is read. */
 extern size_t eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,
 						   const EqlValue *row);
 extern size_t eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,
-							  EqlValue first);
+							  const EqlValue *row);
 
 extern const EqlValue *eql_tree_descend(const EqlTreeNode *node, int width, size_t rank);
 

@@ -145,12 +145,18 @@ ring_agrees(EqlHeap *heap, TestRandom *random, int width)
 	return agrees;
 }
 
-/* The model is a sorted array of first values, from which the rest of each row follows. */
+static int
+compare_values(const void *context, EqlValue a, EqlValue b)
+{
+	return (a.i > b.i) - (a.i < b.i);
+}
+
+/* The model is a sorted array of numbers, from each of which a row follows. */
 static bool
 tree_agrees(EqlHeap *heap, TestRandom *random, int width)
 {
 	static int sorted[STEPS];
-	EqlTreeShape shape = {width};
+	EqlTreeShape shape = {width, width == 2 ? compare_values : NULL};
 	EqlTree tree = {0};
 	int count = 0;
 	bool agrees = true;
@@ -160,9 +166,9 @@ tree_agrees(EqlHeap *heap, TestRandom *random, int width)
 		bool adding = count == 0 || should_add(random, step);
 		int n = adding ? test_below(random, width == 1 ? 50 : STEPS)
 					   : sorted[test_below(random, count)];
-		EqlValue row[MAX_WIDTH] = {{n}, {n + 1}, {n + 2}};
+		EqlValue row[MAX_WIDTH] = {{shape.break_tie ? n / 300 : n}, {n + 1}, {n + 2}};
 		size_t rank = adding ? eql_tree_add(heap, &tree, &shape, row)
-							 : eql_tree_remove(heap, &tree, &shape, row[0]);
+							 : eql_tree_remove(heap, &tree, &shape, row);
 
 		if (adding)
 		{

@@ -106,7 +106,7 @@ static void
 remove_numbered(const EqlAccumulator *self, void *state, const EqlValue *args)
 {
 	if (!skips(self, args))
-		eql_tree_remove(self->heap, state, &self->tree, args[self->serial_arg]);
+		eql_tree_remove(self->heap, state, &self->tree, &args[self->serial_arg]);
 }
 
 static void

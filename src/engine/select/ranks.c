@@ -12,7 +12,7 @@
 EQL_INLINE EqlValue
 rank_key(EqlType type, EqlValue value)
 {
-	return type == EQL_TYPE_FLOAT ? eql_int(value.i ^ ((value.i >> 63) & INT64_MAX)) : value;
+	return type == EQL_TYPE_FLOAT ? eql_float_rank(value) : value;
 }
 
 EQL_INLINE bool
@@ -132,16 +132,23 @@ EQL_READER(read_contender, EqlRing)
 	return state->count ? rank_key(code->type, *eql_ring_first(state, 1)) : EQL_NULL;
 }
 
+/* In a tree a row is the key alone or, for a blob, its prefix and then the key. */
 EQL_ADD_AND_REMOVE(sorted, EqlTree)
 {
-	EqlValue key = rank_key(self->type, value);
-
 	if (!is_ranked(self, value))
 		return;
-	if (sign > 0)
-		eql_tree_add(self->heap, state, &self->tree, &key);
-	else
-		eql_tree_remove(self->heap, state, &self->tree, key);
+
+	EqlValue row[] = {rank_key(self->type, value), value};
+
+	if (eql_is_blob(self->type))
+		row[0].i = eql_sort_prefix(self->symbols, self->type, value);
+	(sign > 0 ? eql_tree_add : eql_tree_remove)(self->heap, state, &self->tree, row);
+}
+
+EQL_INLINE EqlValue
+key_at(const EqlAccumulator *self, const EqlTree *tree, size_t rank)
+{
+	return eql_tree_at(tree, &self->tree, rank)[self->tree.width - 1];
 }
 
 static void
@@ -162,11 +169,11 @@ transfer_sorted(const EqlAccumulator *self, void *state, EqlArchive *archive)
 
 	for (size_t rank = 0; rank < count; rank++)
 	{
-		EqlValue key = eql_loading(archive) ? EQL_NULL : *eql_tree_at(tree, &self->tree, rank);
+		EqlValue key = eql_loading(archive) ? EQL_NULL : key_at(self, tree, rank);
 
 		transfer_key(self, &key, archive);
 		if (eql_loading(archive))
-			eql_tree_add(self->heap, tree, &self->tree, &key);
+			change_sorted(self, tree, rank_key(self->type, key), 1);
 	}
 }
 
@@ -188,7 +195,7 @@ value_at(const EqlTree *tree, const EqlCode *code, size_t rank)
 {
 	const EqlAccumulator *self = code->data;
 
-	return rank_key(self->type, *eql_tree_at(tree, &self->tree, rank));
+	return rank_key(self->type, key_at(self, tree, rank));
 }
 
 EQL_READER(read_least, EqlTree)
@@ -240,7 +247,8 @@ sort_values(const EqlAggregateBuild *build)
 	EqlAccumulator *self =
 		eql_accumulate(build, &sorted_methods, build->plan->args[0], 0, build->code);
 
-	self->tree = (EqlTreeShape){1, eql_is_blob(self->type) ? compare_blobs : NULL, self->symbols};
+	self->tree = eql_is_blob(self->type) ? (EqlTreeShape){2, compare_blobs, self->symbols}
+										 : (EqlTreeShape){1};
 }
 
 static EqlFunction

@@ -38,11 +38,18 @@ compare(const void *emitter, EqlValue a, EqlValue b)
 	return order ? order : (left > right) - (left < right);
 }
 
+/* Adds the row to the ranking, or with a sign of -1 takes it out. Returns its rank. */
 static size_t
-rank_row(const EqlTop *top, State *state, EqlKeptRow *kept)
+rank_row(const EqlTop *top, State *state, EqlKeptRow *kept, int sign)
 {
-	return eql_tree_add(top->runner->heap, &state->ranking, &top->order,
-						&(EqlValue){.pointer = kept});
+	int first = top->emitter->order_at;
+	int64_t prefix = eql_sort_prefix(top->runner->rule->symbols, top->emitter->row.types[first],
+									 kept->row[first]);
+	EqlValue row[] = {{top->runner->query->order_by.items[0].descending ? ~prefix : prefix},
+					  {.pointer = kept}};
+
+	return (sign > 0 ? eql_tree_add : eql_tree_remove)(top->runner->heap, &state->ranking,
+													   &top->order, row);
 }
 
 void
@@ -57,8 +64,7 @@ eql_top_put(EqlTop *top, const EqlValue *identity, const EqlValue *row)
 		memcmp(kept->row, row, sizeof(EqlValue) * (size_t) emitter->identity_at) == 0)
 		return;
 	if (kept)
-		top->touched |= eql_tree_remove(heap, &state->ranking, &top->order,
-										(EqlValue){.pointer = kept}) < top->limit;
+		top->touched |= rank_row(top, state, kept, -1) < top->limit;
 	else if (row)
 	{
 		kept = eql_map_add(heap, &state->rows, emitter->by_identity, identity);
@@ -67,7 +73,7 @@ eql_top_put(EqlTop *top, const EqlValue *identity, const EqlValue *row)
 	if (row)
 	{
 		eql_copy_values(kept->row, row, emitter->row.count);
-		top->touched |= rank_row(top, state, kept) < top->limit;
+		top->touched |= rank_row(top, state, kept, 1) < top->limit;
 	}
 	else if (kept)
 	{
@@ -79,7 +85,7 @@ eql_top_put(EqlTop *top, const EqlValue *identity, const EqlValue *row)
 static const EqlValue *
 row_at(const EqlTop *top, const State *state, size_t rank)
 {
-	return ((const EqlKeptRow *) eql_tree_at(&state->ranking, &top->order, rank)->pointer)->row;
+	return ((const EqlKeptRow *) eql_tree_at(&state->ranking, &top->order, rank)[1].pointer)->row;
 }
 
 static bool
@@ -153,7 +159,7 @@ transfer(void *context, void *state_, EqlArchive *archive)
 	eql_emitter_transfer_kept(top->emitter, &state->rows, &state->list, archive);
 	if (eql_loading(archive))
 		EQL_LIST_EACH(EqlKeptRow, kept, link, &state->list)
-			rank_row(top, state, kept);
+			rank_row(top, state, kept, 1);
 	eql_transfer_rows(archive, top->runner->heap, &state->shown, top->emitter->row.types,
 					  top->emitter->order_at);
 	state->variable_changes =
@@ -171,7 +177,7 @@ eql_top_build(EqlEmitter *emitter)
 	top->runner = runner;
 	top->offset = eql_add_part(runner, &methods, top, sizeof(State));
 	top->limit = (size_t) runner->query->limit;
-	top->order = (EqlTreeShape){1, compare, emitter};
+	top->order = (EqlTreeShape){2, compare, emitter};
 	top->reads = eql_output_reads(runner->query);
 	return top;
 }
