@@ -172,3 +172,9 @@ SELECT eql_attach('plant_raw', 'Test', follow => 'plant%');
 SELECT eql_register('plant_after', 'SELECT name FROM Test');
 SELECT * INTO plant_copy FROM plant_raw;
 SELECT source FROM eql.attachments WHERE follow = 'plant%' ORDER BY source::text;
+
+-- A row that jsonb cannot hold is rejected as text.
+CREATE TABLE documents (body json);
+SELECT eql_attach('documents', 'Test', '{"name": "body::jsonb"}');
+INSERT INTO documents VALUES ('"\u0000"');
+SELECT reason, data FROM eql.rejected WHERE source = 'documents';

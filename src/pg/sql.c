@@ -16,7 +16,6 @@
 #include "utils/syscache.h"
 
 #include "pg/compat.h"
-#include "pg/attempt.h"
 #include "pg/sql.h"
 
 #define MAX_ARGUMENTS 32
@@ -61,6 +60,15 @@ eql_extension_owner(void)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("extension \"eql\" is not installed"));
 	return owner;
+}
+
+EqlIdentity
+eql_enter_extension_owner(void)
+{
+	EqlIdentity identity = eql_enter_role(eql_extension_owner());
+
+	eql_set_for_role("search_path", "pg_catalog, pg_temp");
+	return identity;
 }
 
 static SPIPlanPtr
@@ -119,10 +127,9 @@ EqlRows
 eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlArgument *args)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	EqlIdentity identity = eql_enter_role(eql_extension_owner());
+	EqlIdentity identity = eql_enter_extension_owner();
 
 	Assert(nargs <= MAX_ARGUMENTS);
-	eql_set_for_role("search_path", "pg_catalog, pg_temp");
 
 	/* A plan is kept, so it must still be good once a table that is small today has grown. */
 	eql_set_for_role("enable_seqscan", "off");

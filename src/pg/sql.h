@@ -13,6 +13,7 @@
 #include "executor/spi.h"
 #include "utils/builtins.h"
 
+#include "pg/attempt.h"
 #include "pg/convert.h"
 
 typedef struct EqlArgument
@@ -58,6 +59,9 @@ extern Oid eql_relation_owner(Oid relation);
 /* A table or sequence of schema eql; InvalidOid if the extension is not installed. */
 extern Oid eql_own_relation(const char *name);
 extern Oid eql_extension_owner(void);
+
+/* eql_enter_role() for that role, with only pg_catalog on the search path. */
+extern EqlIdentity eql_enter_extension_owner(void);
 
 static inline EqlArgument
 eql_arg(Oid type, Datum value)

@@ -59,8 +59,11 @@ $node->start;
 $node->sql('SELECT eql_sync()');
 is($node->sql('SELECT value FROM seen ORDER BY seq'), "4\n5", 'a stored event survives a stop and a crash, once');
 
+$node->sql('ALTER DATABASE postgres SET exit_on_error = on');
 $node->sql(q{SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE backend_type = 'eql listener'});
 is(events_of(q{SELECT eql_sync(); NOTIFY points, '{"value": 6}'}), '|6|', 'a listener that was ended is replaced');
+is(events_of(q{BEGIN; NOTIFY points, 'bad'; NOTIFY points, '{"value": 6}'; COMMIT}), '|6|',
+	"the database's settings do not make a bad payload end it");
 
 is( events_of(q{NOTIFY points, '{"value": 7}'; SELECT eql_unlisten('points'); NOTIFY points, '{"value": 8}'}),
 	'|7|', 'eql_unlisten() closes the channel after what was sent before');

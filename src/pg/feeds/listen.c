@@ -6,10 +6,8 @@
 
 #include "access/table.h"
 #include "access/xlog.h"
-#include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "postmaster/bgworker.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -19,6 +17,7 @@
 #include "pg/feeds/feeds.h"
 #include "pg/feeds/streams.h"
 #include "pg/journal/control.h"
+#include "pg/process.h"
 #include "pg/shared.h"
 #include "pg/sql.h"
 
@@ -37,17 +36,9 @@ is_wanted(void)
 static void
 start_listener(int level)
 {
-	BackgroundWorker worker = {
-		.bgw_type = "eql listener",
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_RecoveryFinished,
-		.bgw_restart_time = BGW_NEVER_RESTART,
-		.bgw_library_name = "eql",
-		.bgw_function_name = "eql_listener_main",
-		.bgw_main_arg = ObjectIdGetDatum(MyDatabaseId),
-	};
+	BackgroundWorker worker = eql_describe_process("listener");
 
-	snprintf(worker.bgw_name, BGW_MAXLEN, "eql listener for %s", get_database_name(MyDatabaseId));
+	worker.bgw_main_arg = ObjectIdGetDatum(MyDatabaseId);
 	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
 		ereport(level, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 				errmsg("could not start the eql listener because no background worker is free"),

@@ -19,7 +19,6 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "tcop/tcopprot.h"
@@ -33,6 +32,7 @@
 #include "pg/catalog/streams.h"
 #include "pg/journal/producer.h"
 #include "pg/json.h"
+#include "pg/process.h"
 #include "pg/results/rejected.h"
 #include "pg/shared.h"
 #include "pg/sql.h"
@@ -331,10 +331,10 @@ eql_listener_main(Datum database_oid)
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(database_oid), InvalidOid, 0);
+	BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(database_oid), InvalidOid,
+											  BGWORKER_BYPASS_ALLOWCONN);
 	SetConfigOption("client_encoding", GetDatabaseEncodingName(), PGC_USERSET, PGC_S_OVERRIDE);
-	SetConfigOption("default_transaction_isolation", "read committed", PGC_USERSET, PGC_S_OVERRIDE);
-	SetConfigOption("default_transaction_read_only", "off", PGC_USERSET, PGC_S_OVERRIDE);
+	eql_override_settings();
 	inbox_memory = AllocSetContextCreate(TopMemoryContext, "eql inbox", ALLOCSET_DEFAULT_SIZES);
 	database = eql_shared_database(MyDatabaseId, true);
 	if (!take_seat())

@@ -48,6 +48,7 @@ typedef struct Work
 	EqlDatum *event;
 	bool wanted;
 	const char *fault;
+	bool as_text; /* the rejected row has no form as a JSON object */
 } Work;
 
 /* Whatever the writer's session has set, a row gives the same event. */
@@ -293,13 +294,14 @@ run_pure_map(Work *work)
 
 /* to_jsonb() would run the casts of the owner's types, so it too runs as the owner. */
 static void
-reject_row(void *argument)
+record_rejection(void *argument)
 {
 	Work *work = argument;
 	const EqlMapping *mapping = work->mapping;
 	EqlIdentity identity = enter_owner(mapping);
 	EqlRows json = eql_sql_as_user(
-		"SELECT pg_catalog.to_jsonb($1)",
+		work->as_text ? "SELECT pg_catalog.to_jsonb($1::pg_catalog.text)"
+					  : "SELECT pg_catalog.to_jsonb($1)",
 		eql_arg(mapping->scope.columns->tdtypeid, ExecFetchSlotHeapTupleDatum(work->row)));
 
 	eql_reject(&(EqlRejected){
@@ -309,6 +311,20 @@ reject_row(void *argument)
 		.data = DatumGetJsonbP(eql_get(&json, 0, 0)),
 	});
 	eql_leave_role(identity);
+}
+
+static void
+reject_row(Work work)
+{
+	if (attempt(record_rejection, &work) == NULL)
+		return;
+	work.as_text = true;
+
+	const char *fault = attempt(record_rejection, &work);
+
+	if (fault != NULL)
+		ereport(WARNING, errmsg("could not record a row of table \"%s\" in eql.rejected: %s",
+								work.mapping->scope.name, fault));
 }
 
 void
@@ -330,7 +346,7 @@ eql_mapping_apply(const EqlMapping *mapping, TupleTableSlot *row, EqlValue last,
 									  : attempt(run_map_as_owner, &work);
 
 		if (work.fault != NULL)
-			(void) attempt(reject_row, &work);
+			reject_row(work);
 		else if (work.wanted)
 			take(context, stream, work.event);
 	}
