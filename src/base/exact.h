@@ -4,7 +4,7 @@
  *
  * The sum is two floats, the second holding what adding to the first rounds away. That is exact
  * while the values span less than 106 bits, as readings do. Whatever does not fit spills into a
- *list of further terms, and infinities and NaNs are counted. All zeros is the sum 0.
+ * list of further terms, and infinities and NaNs are counted. All zeros is the sum 0.
  */
 #ifndef EQL_EXACT_H
 #define EQL_EXACT_H

@@ -5,7 +5,7 @@
  * An entry does not move, and its key lies just before it. Keys are equal when their bits are. A
  * map is small, as there may be one in each of a million partitions: its shape is passed to each
  * call, and with keys of no values it is just its one entry. All zeros is an empty map. The order
- *of entries depends on the numbers of symbols, so it must never show in a result.
+ * of entries depends on the numbers of symbols, so it must never show in a result.
  *
  * While its keys are single small numbers that lie close together, as symbols and many identifiers
  * do, a map is direct: an array of entries by key.

@@ -3,10 +3,10 @@
  *	  Running a rule on its events' own times, and putting stragglers back in order.
  *
  * The mark is the newest ts of the rule's streams so far, but never later than that event's
- *arrival. The clock is the mark less the lateness. An event ahead of the clock waits as a timer,
- *and one behind it is late. Changes to variables and tables wait too, at the mark, so that they
- *fall between the same events as on the arrival clock. The rule starts at the earliest event that
- *it accepts.
+ * arrival. The clock is the mark less the lateness. An event ahead of the clock waits as a timer,
+ * and one behind it is late. Changes to variables and tables wait too, at the mark, so that they
+ * fall between the same events as on the arrival clock. The rule starts at the earliest event that
+ * it accepts.
  */
 #ifndef EQL_EVENT_CLOCK_H
 #define EQL_EVENT_CLOCK_H

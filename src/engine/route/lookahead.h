@@ -4,7 +4,7 @@
  *
  * With many keys an event mostly waits for memory: for its key's slot in a map, then for the entry,
  * then for what that points to. Taking each of these steps for all events of a slice before the
- *next lets the waits overlap. Nothing is changed, so results cannot depend on it.
+ * next lets the waits overlap. Nothing is changed, so results cannot depend on it.
  */
 #ifndef EQL_LOOKAHEAD_H
 #define EQL_LOOKAHEAD_H

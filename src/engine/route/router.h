@@ -4,7 +4,7 @@
  *
  * When several filters of a stream test one column against constants, that column is looked up once
  * for each event: in a hash table for equalities, in a sorted list for bounds. Each event found is
- *a hit of its filter. The other filters see all events. So a thousand rules on one tag each cost
+ * a hit of its filter. The other filters see all events. So a thousand rules on one tag each cost
  * about what one does.
  */
 #ifndef EQL_ROUTER_H
