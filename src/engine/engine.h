@@ -132,6 +132,9 @@ extern void eql_rule_set_variable(EqlRule *rule, int variable, EqlDatum value, E
 /* On the event clock: runs the events that wait for stragglers, and stops at the last of them. */
 extern void eql_rule_finish(EqlRule *rule);
 
+/* The same for a rule that may go on: events from the future wait on, and stragglers are late. */
+extern void eql_rule_flush(EqlRule *rule, EqlTime now);
+
 /*
  * Replaces a started rule's inherited tables, and its alarms' states, with those of another
  * rule of the engine, where that has them.

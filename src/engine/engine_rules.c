@@ -171,6 +171,19 @@ eql_rule_set_variable(EqlRule *rule, int variable, EqlDatum value, EqlTime now)
 }
 
 static void
+flush(EqlRule *rule, void *now)
+{
+	if (rule->event_clock)
+		eql_event_clock_flush(rule, *(const EqlTime *) now);
+}
+
+void
+eql_rule_flush(EqlRule *rule, EqlTime now)
+{
+	eql_engine_run(rule, flush, &now);
+}
+
+static void
 finish(EqlRule *rule, void *argument)
 {
 	if (rule->event_clock)

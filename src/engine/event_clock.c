@@ -177,8 +177,9 @@ EQL_INLINE EqlTime
 clock_after(const EqlRule *rule, const EqlStreamTimes *times, int position)
 {
 	EqlTime mark = EQL_MAX(rule->event_clock->mark, times->marks[position]);
+	EqlTime least = rule->started ? rule->now : NO_MARK + 1; /* a flush has put it ahead */
 
-	return EQL_MAX(mark - rule->options.lateness, NO_MARK + 1);
+	return EQL_MAX(mark - rule->options.lateness, least);
 }
 
 /* Where "idle" counts, all events of a slice arrive at one instant. */
@@ -306,6 +307,12 @@ eql_event_clock_assign(EqlRule *rule, int variable, EqlValue value, EqlTime now)
 
 	waiting->values[0] = value;
 	eql_timer_add(rule->event_clock->lane, &waiting->timer, mark_at(rule, now));
+}
+
+void
+eql_event_clock_flush(EqlRule *rule, EqlTime now)
+{
+	run_until(rule, mark_at(rule, now));
 }
 
 void

@@ -25,6 +25,7 @@ extern void eql_event_clock_advance(EqlRule *rule, EqlTime now);
 extern EqlTime eql_event_clock_next_due(const EqlRule *rule);
 extern void eql_event_clock_assign(EqlRule *rule, int variable, EqlValue value, EqlTime now);
 
+extern void eql_event_clock_flush(EqlRule *rule, EqlTime now);
 extern void eql_event_clock_finish(EqlRule *rule);
 
 /* Comes before the blocks, which have state only if the rule has started. */
