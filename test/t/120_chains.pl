@@ -92,6 +92,26 @@ $node->crash;
 $node->sql('INSERT INTO middle VALUES (2)');
 is($node->synced('SELECT n FROM own_counted ORDER BY seq'), "1\n2", 'a rule gets its own rows once');
 
+# With a chain, the rule that knows all tags runs in other passes than the rules that inherit them.
+$node->sql(<<'SQL');
+SELECT eql_unregister('backwards');
+SELECT eql_register('resumed', $$ SELECT tag('REF') AS ref FROM Point WHERE tag_id = 'T' $$);
+SELECT eql_register('replaced', $$ SELECT 0.0 AS ref FROM Point WHERE tag_id = 'T' $$);
+SELECT eql_pause('resumed');
+SELECT eql_sync();
+BEGIN;
+INSERT INTO middle VALUES (0);
+INSERT INTO eql.point (tag_id, value) VALUES ('REF', 1);
+COMMIT;
+BEGIN;
+INSERT INTO eql.point (tag_id, value) VALUES ('REF', 2);
+SELECT eql_resume('resumed');
+SELECT eql_register('replaced', $$ SELECT tag('REF') AS ref FROM Point WHERE tag_id = 'T' $$, replace => true);
+INSERT INTO eql.point (tag_id, value) VALUES ('T', 0), ('REF', 3);
+COMMIT;
+SQL
+is($node->synced('SELECT a.ref, b.ref FROM resumed AS a, replaced AS b'), '2|2', 'tag() is as of the resumption or replacement');
+
 is($node->sql('SELECT count(*) FROM eql.os_performance'), 0, 'the host is not sampled for nobody');
 $node->sql(q{SELECT eql_register('load', 'SELECT * FROM OSPerformance')});
 ok( $node->eventually(

@@ -24,7 +24,7 @@ SELECT eql_register('relay', 'INSERT INTO Test SELECT value FROM Point');
 CREATE TRIGGER block BEFORE INSERT ON relay EXECUTE FUNCTION block();
 SQL
 
-my $model = { rules => {}, bonus => 0, relayed => [] };
+my $model = { rules => {}, bonus => 0, tag => '', relayed => [] };
 my $counter = 0;
 
 sub pick { my @choices = @_; return $choices[ rand @choices ]; }
@@ -44,7 +44,7 @@ sub arrive
 		$rule->{retained} = last_three(@{ $rule->{retained} }, $value);
 		next if $rule->{paused};
 		$rule->{window} = last_three(@{ $rule->{window} }, $value);
-		push @{ $rule->{rows} }, join '|', $rule->{version}, $value, sum0(@{ $rule->{window} }), $model->{bonus};
+		push @{ $rule->{rows} }, join '|', $rule->{version}, $value, sum0(@{ $rule->{window} }), @$model{qw(bonus tag)};
 	}
 	return;
 }
@@ -53,14 +53,17 @@ sub register
 {
 	my ($name, $replace) = @_;
 	my $version = $model->{rules}{$name}{version} = ++$counter;
-	return "SELECT eql_register('$name', 'SELECT $version AS version, value, sum(value) AS total, bonus "
-	  . "FROM Test.win:length(3)', replace => $replace);";
+	return "SELECT eql_register('$name', 'SELECT $version AS version, value, sum(value) AS total, bonus, "
+	  . "tag(''T'') AS tag FROM Test.win:length(3)', replace => $replace);";
 }
 
 # Each changes the model and gives the SQL that does the same. The last kind is given a rule.
 my @events = (
 	sub { arrive(++$counter); "INSERT INTO eql.test (value) VALUES ($counter);" },
-	sub { push @{ $model->{relayed} }, ++$counter; "INSERT INTO eql.point (value) VALUES ($counter);" });
+	sub {
+		push @{ $model->{relayed} }, $model->{tag} = ++$counter;
+		"INSERT INTO eql.point (tag_id, value) VALUES ('T', $counter);";
+	});
 my @changes = (
 	sub { $model->{bonus} = ++$counter; "SELECT eql_set('bonus', $counter);" },
 	sub {
@@ -69,7 +72,7 @@ my @changes = (
 		register($name, 'false') . "CREATE TRIGGER block BEFORE INSERT ON $name EXECUTE FUNCTION block();";
 	});
 my @rule_changes = (
-	sub { $model->{rules}{ $_[0] }{paused} = 1; "SELECT eql_pause('$_[0]');" },
+	sub { @{ $model->{rules}{ $_[0] } }{qw(paused has_paused)} = (1, 1); "SELECT eql_pause('$_[0]');" },
 	(sub { $model->{rules}{ $_[0] }{paused} = 0; "SELECT eql_resume('$_[0]');" }) x 2,
 	sub { $_->{window} = $_->{retained} for $model->{rules}{ $_[0] }; register($_[0], 'true') },
 	sub { $model->{rules}{ $_[0] }{ended} = 1; "SELECT eql_unregister('$_[0]');" });
@@ -112,8 +115,12 @@ $node->sql('DELETE FROM blocked; SELECT eql_sync()');
 
 for my $name (sort keys %{ $model->{rules} })
 {
-	is($node->sql("SELECT version, value, total, bonus FROM $name ORDER BY seq"),
-		join("\n", @{ $model->{rules}{$name}{rows} }), "the rows of $name");
+	my $rule = $model->{rules}{$name};
+	my @rows = ($node->sql("SELECT version, value, total, bonus, tag FROM $name ORDER BY seq"), join "\n", @{ $rule->{rows} });
+
+	# A rule that is resumed while it is held up takes later values of tags.
+	@rows = map { s/[^|\n]*$//mgr } @rows if $rule->{has_paused};
+	is($rows[0], $rows[1], "the rows of $name");
 }
 is($node->sql(q{SELECT name, rows_out FROM eql.rules WHERE name <> 'relay' ORDER BY name COLLATE "C"}),
 	join("\n", map { "$_|" . @{ $model->{rules}{$_}{rows} } } live_rules()), 'the counts of rows');

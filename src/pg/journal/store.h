@@ -49,7 +49,8 @@ typedef struct EqlHead
 	EqlTime failed_at; /* it had been told of all control records before this when it failed */
 	bool paused;
 	bool ended;
-	bool unused[6];
+	bool takes_over; /* the events that the version before it held back for stragglers */
+	bool unused[5];
 } EqlHead;
 
 typedef struct EqlSaved

@@ -80,6 +80,43 @@ eql_agenda_of(const EqlRunner *runner)
 	return list;
 }
 
+/* The rule of facts waits for no rule that is held up or catching up. */
+static bool
+is_on_its_way(const EqlRunner *runner, EqlPosition meeting)
+{
+	return eql_position_before(runner->position, meeting) && !runner->head.ended &&
+		   runner->error == NULL && runner->hold == EQL_HOLD_NONE;
+}
+
+static void
+stop_at(EqlRunner *runner, EqlPosition meeting)
+{
+	if (!eql_position_before(meeting, runner->position))
+		runner->limit = eql_position_min(runner->limit, meeting);
+}
+
+/* Those that are at one position go on in one pass, unless the writers of streams part them. */
+void
+eql_agenda_arrange_meetings(void)
+{
+	EqlRunner *facts = eql_worker.facts;
+	bool chained = eql_chain_exists();
+
+	EQL_EACH(directive, agenda)
+	{
+		EqlRunner *runner = eql_runner_find(directive->lineage);
+		bool facts_behind = eql_position_before(facts->position, directive->at);
+
+		if (directive->kind == EQL_ENTRY_PAUSE || directive->kind == EQL_ENTRY_STOP ||
+			(!chained && (runner == NULL || eql_position_equal(runner->position, facts->position))))
+			continue;
+		if (runner && facts_behind)
+			stop_at(runner, directive->at);
+		if (facts_behind || (runner && is_on_its_way(runner, directive->at)))
+			stop_at(facts, directive->at);
+	}
+}
+
 void
 eql_agenda_prune(void)
 {

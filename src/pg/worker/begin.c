@@ -91,21 +91,38 @@ first_entry(EqlPosition from, EqlPosition to)
 	return first;
 }
 
-/* Unless it asks for more, a rule warms up on no event that its earlier versions did not see. */
+bool
+eql_runner_can_hand_over(const EqlRunner *runner, int32 version)
+{
+	const EqlDefinition *old = runner->program.definition;
+	const EqlDefinition *new = old->event_clock ? eql_definition_by_id(version) : NULL;
+
+	if (new == NULL || runner->paused || !new->event_clock || new->lateness != old->lateness ||
+		new->idle != old->idle || !equal(new->reads, old->reads))
+		return false;
+
+	/* They came after the rule was born, and no sooner than their own times. */
+	EqlTime retained = first_entry((EqlPosition){0}, runner->position).stamp;
+
+	return retained <= Max(runner->head.born.stamp, eql_rule_stats(runner->program.rule).clock);
+}
+
+/*
+ * Unless it asks for more, a rule warms up on no event that its earlier versions did not see. On
+ * the event clock, an event's arrival says nothing of how long it matters.
+ */
 static EqlPosition
 warm_from(const EqlRunner *runner, EqlControl control)
 {
-	EqlTime reach = runner->program.compiled->reach;
+	EqlTime reach =
+		runner->program.definition->event_clock ? EQL_NEVER : runner->program.compiled->reach;
 	EqlPosition from = control.warm ? eql_position_at(eql_worker.since) : runner->head.born;
 
 	if (reach == 0 || !eql_position_before(from, runner->position) ||
 		(control.skip_backlog && !control.warm))
 		return runner->position;
 	if (reach != EQL_NEVER)
-	{
-		reach += runner->program.definition->event_clock ? runner->program.definition->lateness : 0;
 		from = eql_position_max(from, eql_position_at(runner->position.stamp - reach));
-	}
 	return first_entry(from, runner->position);
 }
 
@@ -153,17 +170,20 @@ start(EqlRunner *runner, EqlControl control)
 
 	runner->muted = false;
 	eql_rule_start(rule, now);
-	inherit(runner, eql_worker.facts->program.rule);
 	if (warm)
+	{
+		inherit(runner, eql_worker.facts->program.rule);
 		set_warming(runner, true);
+	}
 	sow(runner, runner->head.origin, control, now);
 	if (!warm)
 		return;
 	warm_up(runner, from);
 	if (!runner->fault)
 		eql_rule_advance(rule, eql_position_clock(runner->position));
+	if (!runner->fault && !runner->head.takes_over)
+		eql_rule_flush(rule, eql_position_clock(runner->position));
 	set_warming(runner, false);
-	inherit(runner, eql_worker.facts->program.rule);
 	runner->head.born = eql_position_min(runner->head.born, from);
 }
 
@@ -173,6 +193,7 @@ eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 	if (!eql_runner_build(runner) || !eql_runner_check_privileges(runner))
 		return;
 	start(runner, control);
+	inherit(runner, eql_worker.facts->program.rule);
 	inherit(runner, predecessor);
 	eql_runners_settle();
 	if (!eql_is_loaded(runner))
@@ -202,8 +223,7 @@ eql_runner_refresh(EqlRunner *runner, EqlPosition record, EqlControl control)
 	eql_rule_set_muted(rule, !definition->is_alarm && definition->mode != EQL_MODE_LATEST);
 	eql_rule_advance(rule, record.stamp);
 	eql_rule_set_muted(rule, false);
-	if (eql_worker.facts->in_pass)
-		inherit(runner, eql_worker.facts->program.rule);
+	inherit(runner, eql_worker.facts->program.rule);
 	sow(runner, record, control, record.stamp);
 	runner->must_save = true;
 	eql_runners_settle();

@@ -160,7 +160,7 @@ is_unseen(const EqlRunner *runner, const EqlDirective *directive)
 static void
 begin_again(EqlRunner *runner, const EqlDirective *origin)
 {
-	eql_runner_renew(runner, origin->control.version, origin->at);
+	eql_runner_renew(runner, origin->control.version, origin->at, true);
 	runner->retry_at = 0;
 }
 
@@ -175,7 +175,7 @@ skip_backlog(EqlRunner *runner, const EqlDirective *skip)
 		runner->retry_at = 0;
 		return;
 	}
-	eql_runner_renew(runner, skip->control.version, skip->at);
+	eql_runner_renew(runner, skip->control.version, skip->at, false);
 	runner->head.position = runner->head.born = runner->delivered = skip->at;
 	runner->retry_at = 0;
 }

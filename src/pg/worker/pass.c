@@ -210,17 +210,47 @@ start_rule(Pass *pass, const EqlEntry *entry, EqlControl control)
 	rejoin(pass, runner);
 }
 
+/* Runs the events that it holds back for stragglers. Returns false if that fails it. */
+static bool
+flush(EqlRunner *runner, EqlTime now)
+{
+	if (!runner->paused)
+		eql_rule_flush(runner->program.rule, now);
+	eql_runners_settle();
+	return eql_is_loaded(runner);
+}
+
 static void
 replace_rule(EqlRunner *runner, EqlPosition record, EqlControl control)
 {
+	bool hands_over = eql_runner_can_hand_over(runner, control.version);
+
+	if ((!hands_over && !flush(runner, record.stamp)) || !eql_runner_deliver(runner))
+		return;
+
 	EqlProgram old = runner->program;
 
 	runner->events_in = eql_runner_events(runner);
 	runner->program = (EqlProgram){0};
 	runner->paused = control.paused;
-	eql_runner_renew(runner, control.version, record);
+	eql_runner_renew(runner, control.version, record, hands_over);
 	eql_runner_begin(runner, control, old.rule);
 	eql_program_free(&old);
+}
+
+static void
+pause_or_resume(EqlRunner *runner, const EqlEntry *entry, EqlControl control)
+{
+	/* A version that took over a backlog has been given changes that its seeds already had. */
+	if ((runner->paused && !control.paused) || eql_position_equal(entry->at, runner->head.origin))
+		eql_runner_refresh(runner, entry->at, control);
+	else if (control.paused)
+		flush(runner, entry->at.stamp);
+	if (!eql_is_loaded(runner))
+		return;
+	runner->must_reload |= entry->kind == EQL_ENTRY_RESUME;
+	runner->must_save = true;
+	runner->paused = control.paused;
 }
 
 /* A version that ends delivers its rows first. If it cannot, it must come to the record again. */
@@ -230,24 +260,13 @@ control_rule(Pass *pass, EqlRunner *runner, const EqlEntry *entry, EqlControl co
 	leave(pass, runner, pass->cursor.stamp);
 	if (entry->kind == EQL_ENTRY_STOP)
 	{
-		if (eql_runner_deliver(runner))
+		if (flush(runner, entry->at.stamp) && eql_runner_deliver(runner))
 			eql_runner_end(runner, pass->cursor);
 	}
 	else if (control.version > runner->head.version)
-	{
-		if (eql_runner_deliver(runner))
-			replace_rule(runner, entry->at, control);
-	}
+		replace_rule(runner, entry->at, control);
 	else if (entry->kind != EQL_ENTRY_START || eql_position_equal(entry->at, runner->head.origin))
-	{
-		/* A version that took over a backlog has been given changes that its seeds already had. */
-		if ((runner->paused && !control.paused) ||
-			eql_position_equal(entry->at, runner->head.origin))
-			eql_runner_refresh(runner, entry->at, control);
-		runner->must_reload |= entry->kind == EQL_ENTRY_RESUME;
-		runner->must_save = true;
-		runner->paused = control.paused;
-	}
+		pause_or_resume(runner, entry, control);
 	rejoin(pass, runner);
 }
 

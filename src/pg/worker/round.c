@@ -38,6 +38,7 @@ find_runnable(EqlPosition *oldest, EqlPosition *newest)
 	*oldest = EQL_POSITION_END;
 	*newest = (EqlPosition){0};
 	eql_chain_set_limits();
+	eql_agenda_arrange_meetings();
 	EQL_EACH_RUNNER(runner)
 		if (eql_is_loaded(runner) && eql_position_before(runner->position, runner->limit))
 		{

@@ -312,11 +312,12 @@ change_head(EqlRunner *runner, EqlPosition position, EqlState state)
 }
 
 void
-eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin)
+eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin, bool takes_over)
 {
 	forget_versions(runner, version);
 	runner->head.version = version;
 	runner->head.origin = origin;
+	runner->head.takes_over = takes_over;
 	change_head(runner, runner->delivered, (EqlState){0});
 }
 

@@ -151,6 +151,9 @@ extern void eql_agenda_read(void);
 extern List *eql_agenda_of(const EqlRunner *runner);
 extern void eql_agenda_prune(void);
 
+/* Lowers limits, so that a rule is resumed or replaced in a pass with the rule of facts. */
+extern void eql_agenda_arrange_meetings(void);
+
 /* chain.c */
 
 /* From this stamp on a rule runs this version, which may be 0 for none. */
@@ -187,7 +190,7 @@ extern void eql_program_free(EqlProgram *program);
 extern void eql_runner_unload(EqlRunner *runner);
 
 /* Makes it begin a version when it is next loaded, from where it has delivered. */
-extern void eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin);
+extern void eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin, bool takes_over);
 extern void eql_runner_end(EqlRunner *runner, EqlPosition at);
 
 extern bool eql_runner_check_privileges(EqlRunner *runner);
@@ -211,10 +214,16 @@ extern void eql_runners_commit(bool record);
 /* Goes on in a new transaction, if this one holds many locks. */
 extern void eql_runners_release_locks(void);
 
-/* begin.c. Both may fail the runner, which must not be in a pass. */
+/* begin.c. The runner must not be in a pass, and may fail. */
 
 /* Begins the head's version at its position. The predecessor may be NULL. */
 extern void eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor);
+
+/*
+ * On the event clock a rule holds the latest events back for stragglers. Whether the given version
+ * will hold just the same ones once it has warmed up; otherwise the runner must be flushed.
+ */
+extern bool eql_runner_can_hand_over(const EqlRunner *runner, int32 version);
 
 /* Brings a rule that has been deaf up to date, by the seeds of a control record. */
 extern void eql_runner_refresh(EqlRunner *runner, EqlPosition record, EqlControl control);
