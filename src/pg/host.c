@@ -31,8 +31,8 @@ typedef struct ServerHost
 	size_t answer_size;
 } ServerHost;
 
-int
-eql_sqlstate(EqlErrorCode code)
+static int
+sqlstate_of(EqlErrorCode code)
 {
 	static const int sqlstates[] = {
 		[EQL_ERROR_SYNTAX] = ERRCODE_SYNTAX_ERROR,
@@ -81,7 +81,7 @@ eql_report(int level, const EqlError *error, const char *source)
 	const char *message = eql_message_text(error->message);
 	const char *hint = eql_message_text(error->hint);
 
-	ereport(level, errcode(eql_sqlstate(error->code)), errmsg("%s", message),
+	ereport(level, errcode(sqlstate_of(error->code)), errmsg("%s", message),
 			hint[0] ? errhint("%s", hint) : 0, eql_errposition(source, error->offset));
 }
 

@@ -25,8 +25,6 @@ extern void eql_report(int level, const EqlError *error, const char *source);
 /* For ereport(): puts the caret under a byte of the source's UTF-8 form. */
 extern int eql_errposition(const char *source, int offset);
 
-extern int eql_sqlstate(EqlErrorCode code);
-
 /* A message or hint of the core's, cut at a whole character, in the database's encoding. */
 extern char *eql_message_text(const char *message);
 

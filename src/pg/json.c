@@ -354,12 +354,18 @@ eql_datum_to_jsonb(EqlDatum datum, EqlType type)
 	return JsonbValueToJsonb(&value);
 }
 
-static void
-push_member(JsonbParseState **state, const char *name, JsonbValue value)
+void
+eql_json_push_key(JsonbParseState **state, const char *name)
 {
-	JsonbValue key = eql_json_string(name);
+	JsonbValue key = eql_json_string(eql_from_utf8(name));
 
 	pushJsonbValue(state, WJB_KEY, &key);
+}
+
+void
+eql_json_push_member(JsonbParseState **state, const char *name, JsonbValue value)
+{
+	eql_json_push_key(state, name);
 	pushJsonbValue(state, WJB_VALUE, &value);
 }
 
@@ -370,7 +376,7 @@ eql_json_layout(const EqlStream *stream)
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (int i = 0; i < stream->ncolumns; i++)
-		push_member(&state, eql_from_utf8(stream->columns[i].name), (JsonbValue){.type = jbvNull});
+		eql_json_push_member(&state, stream->columns[i].name, (JsonbValue){.type = jbvNull});
 	return pushJsonbValue(&state, WJB_END_OBJECT, NULL);
 }
 
@@ -415,8 +421,9 @@ eql_members_to_jsonb(int count, const EqlText *keys, const EqlType *types, const
 	{
 		bool is_time = types[i] == EQL_TYPE_TIME && !eql_is_null(values[i].value);
 
-		push_member(&state, eql_text_to_cstring(keys[i]),
-					is_time ? json_time(values[i].value.i, &utc) : json_of(values[i], types[i]));
+		eql_json_push_member(&state, pnstrdup(keys[i].bytes, keys[i].length),
+							 is_time ? json_time(values[i].value.i, &utc)
+									 : json_of(values[i], types[i]));
 	}
 	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
 }

@@ -38,6 +38,10 @@ extern Jsonb *eql_json_fill(JsonbValue *layout, const EqlStream *stream, const E
 extern Jsonb *eql_members_to_jsonb(int count, const EqlText *keys, const EqlType *types,
 								   const EqlDatum *values);
 
+/* For building an object. The name is UTF-8, and is borrowed until the object is complete. */
+extern void eql_json_push_key(JsonbParseState **state, const char *name);
+extern void eql_json_push_member(JsonbParseState **state, const char *name, JsonbValue value);
+
 /* A number, or a string that spells one; otherwise NULL. */
 extern EqlValue eql_json_to_float(const JsonbValue *value);
 

@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 
 #include "pg/compat.h"
-#include "pg/catalog/privileges.h"
 #include "pg/shared.h"
 #include "pg/utility.h"
 #include "pg/worker/launcher.h"
@@ -20,7 +19,6 @@ void
 _PG_init(void)
 {
 	eql_settings_define();
-	eql_ownership_init();
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 	eql_shared_install();

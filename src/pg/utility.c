@@ -2,8 +2,9 @@
  * utility.c
  *	  The utility commands that concern the extension.
  *
- * COPY into a stream takes a short cut, COMMIT PREPARED is followed by the transaction's stamp, and
- * commands that need a database to themselves first get its workers out of the way.
+ * COPY into a stream takes a short cut, COMMIT PREPARED is followed by the transaction's stamp,
+ * commands on roles reach their rules, and commands that need a database to themselves first get
+ * its workers out of the way.
  */
 #include "postgres.h"
 
@@ -18,6 +19,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "pg/catalog/ownership.h"
 #include "pg/journal/clock.h"
 #include "pg/journal/ingest.h"
 #include "pg/journal/prepared.h"
@@ -145,11 +147,14 @@ process_utility(PlannedStmt *planned, const char *text, bool read_only_tree,
 		return;
 
 	EqlDatabase *suspended = database_in_the_way(command);
+	List *roles = eql_roles_affected(command);
 
 	if (suspended)
 		eql_suspend_workers(suspended, IsA(command, DropdbStmt));
 	(next_hook ? next_hook : standard_ProcessUtility)(planned, text, read_only_tree, context,
 													  params, environment, destination, completion);
+	if (roles != NIL && eql_is_installed())
+		eql_follow_role_command(command, roles);
 	if (IsA(command, TransactionStmt) &&
 		castNode(TransactionStmt, command)->kind == TRANS_STMT_COMMIT_PREPARED)
 		after_commit_prepared();

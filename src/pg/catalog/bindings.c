@@ -35,30 +35,21 @@ typedef struct BoundCatalog
 } BoundCatalog;
 
 static void
-push_key(JsonbParseState **state, const char *utf8)
+push_datum(JsonbParseState **state, const char *key, EqlDatum datum, EqlType type)
 {
-	JsonbValue key = eql_json_string(eql_from_utf8(utf8));
-
-	pushJsonbValue(state, WJB_KEY, &key);
-}
-
-static void
-push_member(JsonbParseState **state, const char *key, Jsonb *value)
-{
-	push_key(state, key);
-	pushJsonbValue(state, WJB_VALUE, eql_json_value(value));
+	eql_json_push_member(state, key, *eql_json_value(eql_datum_to_jsonb(datum, type)));
 }
 
 static void
 push_integer(JsonbParseState **state, const char *key, int value)
 {
-	push_member(state, key, eql_datum_to_jsonb(eql_scalar_datum(eql_int(value)), EQL_TYPE_INT));
+	push_datum(state, key, eql_scalar_datum(eql_int(value)), EQL_TYPE_INT);
 }
 
 static void
 push_text(JsonbParseState **state, const char *key, const char *value)
 {
-	push_member(state, key, eql_datum_to_jsonb(eql_blob_datum(eql_text(value)), EQL_TYPE_TEXT));
+	push_datum(state, key, eql_blob_datum(eql_text(value)), EQL_TYPE_TEXT);
 }
 
 static const JsonbValue *
@@ -93,7 +84,7 @@ eql_shape_to_jsonb(const EqlStream *stream)
 	push_integer(&state, "id", stream->id);
 	push_text(&state, "name", stream->name);
 	push_integer(&state, "ts", stream->ts);
-	push_key(&state, "columns");
+	eql_json_push_key(&state, "columns");
 	pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
 	for (int i = 0; i < stream->ncolumns; i++)
 	{
@@ -130,7 +121,7 @@ variable_to_jsonb(const EqlVariable *variable)
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	push_integer(&state, "type", variable->type);
-	push_member(&state, "value", eql_datum_to_jsonb(variable->initial, variable->type));
+	push_datum(&state, "value", variable->initial, variable->type);
 	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
 }
 
@@ -240,15 +231,15 @@ eql_live_catalog(EqlPurpose purpose)
 static void
 push_bindings(JsonbParseState **state, const char *kind, const List *bindings, bool variables)
 {
-	push_key(state, kind);
+	eql_json_push_key(state, kind);
 	pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
 	for (int i = 0; i < list_length(bindings); i++)
 	{
 		const Binding *binding = list_nth(bindings, i);
+		Jsonb *object =
+			variables ? variable_to_jsonb(binding->object) : eql_shape_to_jsonb(binding->object);
 
-		push_member(state, binding->name,
-					variables ? variable_to_jsonb(binding->object)
-							  : eql_shape_to_jsonb(binding->object));
+		eql_json_push_member(state, binding->name, *eql_json_value(object));
 	}
 	pushJsonbValue(state, WJB_END_OBJECT, NULL);
 }

@@ -11,8 +11,8 @@
 #include "pg/compat.h"
 #include "pg/catalog/arguments.h"
 #include "pg/catalog/bindings.h"
+#include "pg/catalog/declare.h"
 #include "pg/catalog/privileges.h"
-#include "pg/catalog/register.h"
 #include "pg/catalog/streams.h"
 #include "pg/catalog/variables.h"
 #include "pg/convert.h"
@@ -76,15 +76,6 @@ eql_declare(EqlHeap *heap, EqlDefinition *definition)
 	return compiled->plan ? compile(heap, definition) : compiled;
 }
 
-void
-eql_report_notices(const EqlCompiled *compiled, const char *source)
-{
-	EQL_EACH(notice, compiled->notices)
-		ereport(NOTICE, errmsg("%s", eql_message_text(notice->message)),
-				notice->hint ? errhint("%s", eql_message_text(notice->hint)) : 0,
-				eql_errposition(source, notice->offset));
-}
-
 EQL_FUNCTION(eql_define);
 Datum
 eql_define(PG_FUNCTION_ARGS)
@@ -100,6 +91,6 @@ eql_define(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("eql_define() takes declarations only, but the text has a rule"),
 				errhint("Use eql_register(), which takes both."));
-	eql_report_notices(compiled, definition->text);
+	eql_definition_report_notices(definition, compiled);
 	PG_RETURN_VOID();
 }

@@ -333,6 +333,15 @@ eql_definition_verify(EqlHeap *heap, const EqlDefinition *definition, const EqlC
 	eql_engine_destroy(engine);
 }
 
+void
+eql_definition_report_notices(const EqlDefinition *definition, const EqlCompiled *compiled)
+{
+	EQL_EACH(notice, compiled->notices)
+		ereport(NOTICE, errmsg("%s", eql_message_text(notice->message)),
+				notice->hint ? errhint("%s", eql_message_text(notice->hint)) : 0,
+				eql_errposition(definition->text, notice->offset));
+}
+
 EqlRuleOptions
 eql_definition_options(const EqlDefinition *definition)
 {

@@ -103,6 +103,10 @@ extern const EqlCompiled *eql_definition_compile_in(EqlHeap *heap, const EqlDefi
 extern void eql_definition_verify(EqlHeap *heap, const EqlDefinition *definition,
 								  const EqlCompiled *compiled);
 
+/* Tells the client where the text probably does not mean what it says. */
+extern void eql_definition_report_notices(const EqlDefinition *definition,
+										  const EqlCompiled *compiled);
+
 /* The options that follow from the definition: all but the owner and the limits. */
 extern EqlRuleOptions eql_definition_options(const EqlDefinition *definition);
 

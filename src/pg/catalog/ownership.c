@@ -1,40 +1,29 @@
 /*
  * ownership.c
- *	  Keeping the catalog in step with what it refers to, and apart from other databases'.
+ *	  What becomes of rules and variables when their owner is dropped, replaced or missing.
  *
- * PostgreSQL has no dependencies on rows of an extension's table. So a utility hook follows the
- * commands on roles, for which there are no event triggers, and an event trigger follows drops.
+ * PostgreSQL has no dependencies on rows of an extension's table, and no event triggers for the
+ * commands on roles. So the utility hook follows those.
  */
 #include "postgres.h"
 
-#include "commands/extension.h"
-#include "commands/trigger.h"
 #include "miscadmin.h"
-#include "replication/logicalworker.h"
-#include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/varlena.h"
 
 #include "pg/compat.h"
 #include "pg/attempt.h"
+#include "pg/catalog/lifecycle.h"
+#include "pg/catalog/ownership.h"
 #include "pg/catalog/privileges.h"
-#include "pg/catalog/register.h"
 #include "pg/catalog/variables.h"
 #include "pg/convert.h"
 #include "pg/feeds/feeds.h"
 #include "pg/results/results.h"
 #include "pg/sql.h"
 
-static ProcessUtility_hook_type next_hook;
-
-static bool
-is_installed(void)
-{
-	return OidIsValid(get_extension_oid("eql", true));
-}
-
 static void
-drop_owned(Oid role)
+end_owned_rules(Oid role)
 {
 	List *rules = eql_definitions_of_owner(role);
 
@@ -94,64 +83,51 @@ refuse_if_owner(Oid role, const char *name)
 }
 
 static List *
-roles_of(const Node *statement)
+roles_of(const Node *command)
 {
-	if (IsA(statement, DropOwnedStmt))
-		return ((const DropOwnedStmt *) statement)->roles;
-	if (IsA(statement, ReassignOwnedStmt))
-		return ((const ReassignOwnedStmt *) statement)->roles;
-	if (IsA(statement, DropRoleStmt))
-		return ((const DropRoleStmt *) statement)->roles;
+	if (IsA(command, DropOwnedStmt))
+		return ((const DropOwnedStmt *) command)->roles;
+	if (IsA(command, ReassignOwnedStmt))
+		return ((const ReassignOwnedStmt *) command)->roles;
+	if (IsA(command, DropRoleStmt))
+		return ((const DropRoleStmt *) command)->roles;
 	return NIL;
 }
 
-/* PostgreSQL has carried the command out, so the user had the right to. */
-static void
-follow(const Node *statement, const List *roles)
+List *
+eql_roles_affected(const Node *command)
+{
+	List *roles = NIL;
+	ListCell *cell;
+
+	foreach(cell, roles_of(command))
+		if (lfirst_node(RoleSpec, cell)->roletype != ROLESPEC_PUBLIC)
+			roles = lappend_oid(roles, get_rolespec_oid(lfirst(cell), true));
+	return roles;
+}
+
+void
+eql_follow_role_command(const Node *command, const List *roles)
 {
 	for (int i = 0; i < list_length(roles); i++)
 	{
 		Oid role = list_nth_oid(roles, i);
 		Oid heir = InvalidOid;
 
-		if (IsA(statement, DropOwnedStmt))
-			drop_owned(role);
-		else if (IsA(statement, ReassignOwnedStmt))
+		if (IsA(command, DropOwnedStmt))
+			end_owned_rules(role);
+		else if (IsA(command, ReassignOwnedStmt))
 		{
-			heir = get_rolespec_oid(((const ReassignOwnedStmt *) statement)->newrole, false);
+			heir = get_rolespec_oid(((const ReassignOwnedStmt *) command)->newrole, false);
 			reassign_owned(role, heir);
 		}
 		else
-			refuse_if_owner(role, list_nth_node(RoleSpec, roles_of(statement), i)->rolename);
+			refuse_if_owner(role, list_nth_node(RoleSpec, roles_of(command), i)->rolename);
 		eql_feeds_hand_over(role, heir);
 		eql_results_hand_over(role, heir);
 	}
-	for (int i = 0; IsA(statement, DropOwnedStmt) && i < list_length(roles); i++)
+	for (int i = 0; IsA(command, DropOwnedStmt) && i < list_length(roles); i++)
 		drop_owned_variables(list_nth_oid(roles, i));
-}
-
-static void
-process_utility(PlannedStmt *planned, const char *query, bool read_only_tree,
-				ProcessUtilityContext context, ParamListInfo params, QueryEnvironment *environment,
-				DestReceiver *destination, QueryCompletion *completion)
-{
-	List *roles = NIL;
-	ListCell *cell;
-
-	foreach(cell, roles_of(planned->utilityStmt))
-		if (lfirst_node(RoleSpec, cell)->roletype != ROLESPEC_PUBLIC)
-			roles = lappend_oid(roles, get_rolespec_oid(lfirst(cell), true));
-	next_hook(planned, query, read_only_tree, context, params, environment, destination,
-			  completion);
-	if (roles != NIL && is_installed())
-		follow(planned->utilityStmt, roles);
-}
-
-void
-eql_ownership_init(void)
-{
-	next_hook = ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
-	ProcessUtility_hook = process_utility;
 }
 
 /*
@@ -169,40 +145,4 @@ eql_role_in(PG_FUNCTION_ARGS)
 		list_length(names) == 1)
 		role = get_role_oid(linitial(names), true);
 	PG_RETURN_OID(OidIsValid(role) ? role : GetUserId());
-}
-
-/*
- * The sql_drop trigger. A dump would write a dropped table as its bare OID, which could be another
- * table's after a restore; so that becomes one that no table has.
- */
-EQL_FUNCTION(eql_forget_dropped);
-Datum
-eql_forget_dropped(PG_FUNCTION_ARGS)
-{
-	EqlRows dropped = EQL_SQL("SELECT objid FROM pg_event_trigger_dropped_objects()"
-							  " WHERE object_type IN ('table', 'view') AND NOT is_temporary");
-
-	for (int i = 0; i < dropped.count; i++)
-	{
-		EqlArgument relation = eql_arg(REGCLASSOID, eql_get(&dropped, i, 0));
-
-		EQL_SQL("DELETE FROM eql.stream_catalog WHERE relation = $1", relation);
-		EQL_SQL("UPDATE eql.rule_catalog SET results = array_replace(results, $1, 1::regclass)"
-				" WHERE results @> ARRAY[$1]",
-				relation);
-	}
-	PG_RETURN_VOID();
-}
-
-/* A BEFORE ROW trigger. It fires in any session that plays the replica, as some restores do. */
-EQL_FUNCTION(eql_ignore_replicated);
-Datum
-eql_ignore_replicated(PG_FUNCTION_ARGS)
-{
-	const TriggerData *trigger = (TriggerData *) fcinfo->context;
-
-	if (!CALLED_AS_TRIGGER(fcinfo) || IsLogicalWorker())
-		return PointerGetDatum(NULL);
-	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple
-																	  : trigger->tg_trigtuple);
 }

@@ -22,7 +22,4 @@ extern EqlDefinition *eql_own_definition(const char *name);
 
 extern bool eql_is_monitor(void);
 
-/* Installs the hook that makes DROP OWNED, REASSIGN OWNED and DROP ROLE know of rules. */
-extern void eql_ownership_init(void);
-
 #endif

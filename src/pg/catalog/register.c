@@ -12,8 +12,8 @@
 #include "pg/compat.h"
 #include "pg/attempt.h"
 #include "pg/catalog/arguments.h"
+#include "pg/catalog/declare.h"
 #include "pg/catalog/privileges.h"
-#include "pg/catalog/register.h"
 #include "pg/feeds/feeds.h"
 #include "pg/host.h"
 #include "pg/journal/control.h"
@@ -123,7 +123,7 @@ start_version(EqlDefinition *definition, EqlDefinition *old, bool warm)
 	eql_definition_assign_id(definition);
 	if (definition->template == 0)
 	{
-		eql_report_notices(compiled, definition->text);
+		eql_definition_report_notices(definition, compiled);
 		definition->results = eql_results_prepare(definition, compiled->plan, old);
 	}
 	eql_definition_insert(definition);

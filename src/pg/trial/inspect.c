@@ -11,7 +11,6 @@
 #include "pg/compat.h"
 #include "pg/catalog/arguments.h"
 #include "pg/catalog/bindings.h"
-#include "pg/catalog/register.h"
 #include "pg/convert.h"
 #include "pg/host.h"
 #include "pg/json.h"
@@ -28,7 +27,7 @@ eql_explain(PG_FUNCTION_ARGS)
 	EqlHeap *heap = eql_local_heap();
 	const EqlCompiled *compiled = eql_trial_compile(heap, definition);
 
-	eql_report_notices(compiled, definition->text);
+	eql_definition_report_notices(definition, compiled);
 	PG_RETURN_TEXT_P(cstring_to_text(
 		eql_from_utf8((diagram ? eql_explain_mermaid : eql_explain_text)(heap, compiled))));
 }

@@ -11,7 +11,6 @@
 
 #include "pg/catalog/arguments.h"
 #include "pg/catalog/bindings.h"
-#include "pg/catalog/register.h"
 #include "pg/catalog/streams.h"
 #include "pg/convert.h"
 #include "pg/feeds/feeds.h"

@@ -15,7 +15,6 @@
 
 #include "pg/compat.h"
 #include "pg/catalog/arguments.h"
-#include "pg/catalog/register.h"
 #include "pg/catalog/streams.h"
 #include "pg/catalog/variables.h"
 #include "pg/convert.h"
@@ -113,7 +112,7 @@ eql_watch(PG_FUNCTION_ARGS)
 	if (trial == NULL)
 		return (Datum) 0;
 	check_privileges(trial);
-	eql_report_notices(trial->compiled, trial->definition->text);
+	eql_definition_report_notices(trial->definition, trial->compiled);
 	trial->take_row = show_row;
 
 	EqlTime position = eql_live_horizon();
