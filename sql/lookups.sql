@@ -96,6 +96,18 @@ SELECT send('A', 14);
 SELECT eql_sync();
 SELECT high FROM of_part;
 
+-- A row is the same row to a rule, whatever the settings of the session that deletes it.
+CREATE TABLE styled (tag_id text, pause interval, code bytea);
+INSERT INTO styled VALUES ('A', '1 day', 'x');
+SELECT eql_register('of_styled',
+    'SELECT s.pause, s.code FROM Point AS p JOIN TABLE styled AS s ON s.tag_id = p.tag_id');
+SET intervalstyle = 'iso_8601';
+SET bytea_output = 'escape';
+UPDATE styled SET code = 'y';
+SELECT send('A', 15);
+SELECT eql_sync();
+SELECT pause, code FROM of_styled;
+
 -- A category follows eql.assets. Changing an asset's limit keeps its window.
 INSERT INTO eql.assets VALUES ('P1', 'pump', NULL, '{"max": 2}'), ('F1', 'fan', NULL, '{"max": 0}');
 SELECT eql_register('pumps', $$

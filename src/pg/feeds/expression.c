@@ -16,6 +16,7 @@
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/fmgrtab.h"
 #include "utils/lsyscache.h"
 #include "utils/plancache.h"
@@ -159,19 +160,20 @@ cast(Node *value, Oid type)
 	return result;
 }
 
+/* The text of a bytea counts as immutable, though a setting sways it. */
 static bool
-is_not_built_in(Oid function, void *unused)
+is_impure_function(Oid function, void *unused)
 {
-	return function > fmgr_last_builtin_oid ||
+	return function == F_BYTEAOUT || function > fmgr_last_builtin_oid ||
 		   fmgr_builtin_oid_index[function] == InvalidOidBuiltinMapping;
 }
 
 static bool
-runs_other_code(Node *node, void *unused)
+is_impure(Node *node, void *unused)
 {
 	return node != NULL &&
-		   (IsA(node, CoerceToDomain) || check_functions_in_node(node, is_not_built_in, NULL) ||
-			expression_tree_walker(node, runs_other_code, NULL));
+		   (IsA(node, CoerceToDomain) || check_functions_in_node(node, is_impure_function, NULL) ||
+			expression_tree_walker(node, is_impure, NULL));
 }
 
 static AttrNumber
@@ -207,7 +209,7 @@ eql_compile_row_expression(EqlRowScope *scope, const char *text, Oid type)
 	expression->column = column_read(scope, expression->tree);
 	expression->pure = expression->query == NULL &&
 					   !contain_mutable_functions((Node *) expression->tree) &&
-					   !runs_other_code((Node *) expression->tree, NULL);
+					   !is_impure((Node *) expression->tree, NULL);
 	if (expression->pure)
 		expression->state = ExecInitExpr(expression->tree, NULL);
 	return expression;

@@ -61,6 +61,8 @@ enter_owner(const EqlMapping *mapping)
 					 mapping->spec.search_path ? mapping->spec.search_path : "pg_catalog, pg_temp");
 	eql_set_for_role("timezone", "UTC");
 	eql_set_for_role("datestyle", "ISO, YMD");
+	eql_set_for_role("intervalstyle", "postgres");
+	eql_set_for_role("bytea_output", "hex");
 	return identity;
 }
 
