@@ -242,7 +242,6 @@ store_by_statement(const EqlTarget *target, TupleDesc columns, List *rows, int f
 	SPI_finish();
 }
 
-/* The subquery hides the keys from the planner, which would take longer over them than the scan. */
 void
 eql_target_remove(const EqlTarget *target, List *rows, int from, int to)
 {
@@ -256,7 +255,7 @@ eql_target_remove(const EqlTarget *target, List *rows, int from, int to)
 
 	defer_nothing();
 	eql_sql_as_user(psprintf("DELETE FROM %s WHERE " EQL_KEY_COLUMN
-							 " OPERATOR(pg_catalog.=) ANY ((SELECT $1)::pg_catalog.uuid[])",
+							 " OPERATOR(pg_catalog.=) ANY ($1)",
 							 eql_qualified_name(target->table)),
 					eql_arg(UUIDARRAYOID, array));
 	pfree(DatumGetPointer(array));
