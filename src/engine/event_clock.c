@@ -16,6 +16,7 @@ typedef struct EqlStreamTimes
 	EqlTime times[EQL_SLICE_ROWS]; /* by position; EQL_NEVER for other streams' events */
 	EqlTime marks[EQL_SLICE_ROWS]; /* the slice's own mark, after each */
 	EqlTime last_arrival;          /* EQL_NEVER if there is no such event */
+	EqlTime first; /* if all events have a ts, and each moves the mark to it; else EQL_LONG_AGO */
 } EqlStreamTimes;
 
 /* An event for a port or, with no port, a variable's new value. */
@@ -115,7 +116,9 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 {
 	EqlTime mark = NO_MARK;
 	int last = -1;
+	bool in_order = true;
 
+	times->first = EQL_NEVER;
 	for (int position = 0; position < slice->count; position++)
 		times->times[position] = EQL_NEVER;
 	EQL_EACH(port, rule->ports)
@@ -123,6 +126,7 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 		const EqlView *view = eql_port_view(*port, slice);
 		const EqlStream *stream = (*port)->layout->stream;
 
+		in_order &= view == NULL || stream->ts >= 0;
 		if (view == NULL || stream->ts < 0)
 			continue;
 
@@ -130,7 +134,11 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 			eql_view_values(view, stream, stream->ts, eql_all_rows(view));
 
 		for (int row = 0; row < view->count; row++)
+		{
 			times->times[view->positions[row]] = values[row];
+			in_order &= values[row] != EQL_NEVER;
+		}
+		times->first = EQL_MIN(times->first, values[0]);
 		last = EQL_MAX(last, view->positions[view->count - 1]);
 	}
 	for (int position = 0; position < slice->count; position++)
@@ -141,7 +149,9 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 		if (!is_too_early(time, arrival))
 			mark = EQL_MAX(mark, EQL_MIN(time, arrival));
 		times->marks[position] = mark;
+		in_order &= time == mark || time == EQL_NEVER;
 	}
+	times->first = in_order ? times->first : EQL_LONG_AGO;
 	times->last_arrival = last < 0 ? EQL_NEVER : eql_arrival(slice, last);
 }
 
@@ -190,10 +200,16 @@ eql_event_clock_begin(EqlRule *rule, EqlDispatcher *dispatcher)
 	const EqlSlice *slice = dispatcher->slice;
 	const EqlStreamTimes *times = times_of(rule, dispatcher);
 
+	dispatcher->reorders = true;
 	if (times->last_arrival == EQL_NEVER)
 		return;
 	clock->mark = mark_at(rule, times->last_arrival);
 	clock->last_arrival = times->last_arrival;
+	if (rule->started && rule->options.lateness == 0 && times->first >= clock->mark)
+	{
+		dispatcher->reorders = false;
+		dispatcher->instants = times->times;
+	}
 	for (int position = 0; !rule->started && position < slice->count; position++)
 	{
 		EqlTime time = times->times[position];

@@ -15,7 +15,10 @@
 
 extern void eql_event_clock_build(EqlRule *rule);
 
-/* Around the events of a slice; then for each event that a port wants, with its first pick. */
+/*
+ * Around the events of a slice. If none of them can be late or have to wait, beginning just gives
+ * the dispatcher their times. Otherwise each that a port wants must be taken, with its first pick.
+ */
 extern void eql_event_clock_begin(EqlRule *rule, EqlDispatcher *dispatcher);
 extern void eql_event_clock_take(EqlRule *rule, EqlDispatcher *dispatcher, const EqlPick *pick);
 extern void eql_event_clock_end(EqlRule *rule, const EqlDispatcher *dispatcher);

@@ -50,7 +50,10 @@ struct EqlPort
 	EqlTuple partition_key;
 	EqlLookahead lookahead; /* has no shape if there is none */
 	EQL_VECTOR(EqlFilter *) filters;
+	/* The router's. */
 	struct EqlRoute *route;
+	bool is_scanned;    /* no index can say which events it wants */
+	uint64_t hit_slice; /* the last in which one found any */
 };
 
 /* The runner's port for a layout; opens it if need be. */

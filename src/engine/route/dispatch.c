@@ -86,30 +86,38 @@ select_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view)
 	return selected;
 }
 
+EQL_INLINE EqlTime
+instant_at(const EqlDispatcher *dispatcher, int position)
+{
+	return dispatcher->instants ? dispatcher->instants[position] : dispatcher->slice->arrival;
+}
+
 EQL_INLINE void
-begin_event(EqlRule *rule, const EqlSlice *slice, int position)
+begin_event(const EqlDispatcher *dispatcher, EqlRule *rule, int position)
 {
 	rule->work = 0;
-	eql_rule_reach(rule, eql_arrival(slice, position));
+	eql_rule_reach(rule, instant_at(dispatcher, position));
 }
 
 /* Gives the port's run receiver the events from the nth on that come before the next timer. */
 static int
-offer_run(EqlRule *rule, const EqlPort *port, const EqlView *view, const Selected *selected, int n,
+offer_run(const EqlDispatcher *dispatcher, const EqlPort *port, const Selected *selected, int n,
 		  const EqlValue *events)
 {
+	EqlRule *rule = port->runner->rule;
+	const EqlView *view = port->route->view;
 	const uint16_t *rows = selected->selection.rows + n;
 	int count = selected->selection.count - n;
 
-	if (eql_arrival(view->slice, view->positions[rows[count - 1]]) >= rule->timers.earliest)
+	if (instant_at(dispatcher, view->positions[rows[count - 1]]) >= rule->timers.earliest)
 		for (count = 0;
-			 eql_arrival(view->slice, view->positions[rows[count]]) < rule->timers.earliest;)
+			 instant_at(dispatcher, view->positions[rows[count]]) < rule->timers.earliest;)
 			count++;
 
 	int taken = count > 1 ? port->receive_run(port->context, events, count) : 0;
 
 	if (taken > 0)
-		begin_event(rule, view->slice, view->positions[rows[taken - 1]]);
+		begin_event(dispatcher, rule, view->positions[rows[taken - 1]]);
 	return taken;
 }
 
@@ -124,14 +132,14 @@ run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView 
 	for (int n = 0, taken; n < selected.selection.count;
 		 n += taken, event += (size_t) taken * width)
 	{
-		if (takes_runs && (taken = offer_run(rule, port, view, &selected, n, event)) > 0)
+		if (takes_runs && (taken = offer_run(dispatcher, port, &selected, n, event)) > 0)
 			continue;
 		taken = 1;
 
 		int row = selected.selection.rows[n];
 		uint64_t passed = selected.passed ? selected.passed[row] : port->sources;
 
-		begin_event(rule, dispatcher->slice, view->positions[row]);
+		begin_event(dispatcher, rule, view->positions[row]);
 		eql_deliver(port, event, passed);
 	}
 }
@@ -168,12 +176,12 @@ pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, uint6
 static void
 run_picks(EqlDispatcher *dispatcher, EqlRule *rule, const EqlPick *pick)
 {
-	if (rule->event_clock)
+	if (dispatcher->reorders)
 	{
 		eql_event_clock_take(rule, dispatcher, pick);
 		return;
 	}
-	begin_event(rule, dispatcher->slice, pick->position);
+	begin_event(dispatcher, rule, pick->position);
 	for (; pick; pick = eql_next_pick(dispatcher, pick))
 		eql_deliver(pick->port, dispatcher->values.items + pick->values, pick->passed);
 }
@@ -186,10 +194,10 @@ run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
 	dispatcher->picks.count = 0;
 	for (int i = rule->ports.count - 1; i >= 0; i--)
 	{
-		const EqlView *view = eql_port_view(rule->ports.items[i], dispatcher->slice);
+		EqlPort *port = rule->ports.items[i];
 
-		if (view)
-			pick_events(dispatcher, rule->ports.items[i], view, picked);
+		if (eql_port_may_want(port, dispatcher->slice))
+			pick_events(dispatcher, port, port->route->view, picked);
 	}
 	for (int word = 0; word * 64 < dispatcher->slice->count; word++)
 		EQL_EACH_BIT(bit, picked[word])
@@ -200,26 +208,26 @@ run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
 void
 eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule)
 {
+	const EqlSlice *slice = dispatcher->slice;
 	EqlPort *only = NULL;
 	int count = 0;
 
 	dispatcher->values.count = 0;
+	dispatcher->instants = slice->arrivals ? slice->arrivals + slice->from : NULL;
+	dispatcher->reorders = false;
 	if (rule->event_clock)
-	{
 		eql_event_clock_begin(rule, dispatcher);
-		run_ports(dispatcher, rule);
-		eql_event_clock_end(rule, dispatcher);
-		return;
-	}
 	EQL_EACH(port, rule->ports)
 	{
-		if (eql_port_view(*port, dispatcher->slice) == NULL)
+		if (!eql_port_may_want(*port, slice))
 			continue;
 		only = *port;
 		count++;
 	}
-	if (count == 1)
+	if (count == 1 && !dispatcher->reorders)
 		run_port(dispatcher, rule, only, only->route->view);
-	else
+	else if (count > 0)
 		run_ports(dispatcher, rule);
+	if (rule->event_clock)
+		eql_event_clock_end(rule, dispatcher);
 }

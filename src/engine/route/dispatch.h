@@ -28,7 +28,10 @@ typedef struct EqlDispatcher
 	uint16_t rows[EQL_SLICE_ROWS];
 	uint64_t passed[EQL_SLICE_ROWS]; /* by row */
 	int first_picks[EQL_SLICE_ROWS]; /* by position */
-	struct EqlStreamTimes *times;    /* for the event clock */
+	/* The rule's clock at each position, where that is not the slice's one arrival. */
+	const EqlTime *instants;
+	bool reorders;                /* the event clock takes the events, and says when */
+	struct EqlStreamTimes *times; /* for the event clock */
 } EqlDispatcher;
 
 extern void eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule);

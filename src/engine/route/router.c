@@ -33,7 +33,7 @@ eql_router_invalidate(EqlRouter *router)
 static bool
 must_scan(const EqlPort *port)
 {
-	bool must = port->wants_all || port->starts_partitions || port->runner->rule->event_clock;
+	bool must = port->wants_all || port->starts_partitions;
 
 	EQL_EACH(filter, port->filters)
 		must |= (*filter)->indexed == NULL;
@@ -71,8 +71,11 @@ build(EqlRouter *router, const EqlList *rules)
 		eql_route_build_indexes(route, heap);
 	EQL_LIST_EACH(EqlRule, rule, link, rules)
 		EQL_EACH(port, rule->ports)
-			if (must_scan(*port))
+		{
+			(*port)->is_scanned = must_scan(*port);
+			if ((*port)->is_scanned || rule->event_clock)
 				EQL_PUSH(heap, (*port)->route->scanners, rule);
+		}
 	router->is_built = true;
 }
 
@@ -95,6 +98,7 @@ add_hit(EqlRouter *router, EqlFilter *filter, const EqlSlice *slice, int row)
 	else
 	{
 		filter->hits = (EqlHits){slice->serial, hit, hit};
+		filter->port->hit_slice = slice->serial;
 		touch(router, filter->port->runner->rule, slice);
 	}
 	filter->hits.last = hit;

@@ -56,6 +56,12 @@ eql_port_view(const EqlPort *port, const EqlSlice *slice)
 	return port->route->slice == slice->serial ? port->route->view : NULL;
 }
 
+EQL_INLINE bool
+eql_port_may_want(const EqlPort *port, const EqlSlice *slice)
+{
+	return (port->is_scanned ? port->route->slice : port->hit_slice) == slice->serial;
+}
+
 /* The rows that pass the filter's early tests; they may be put in "into". */
 extern EqlSelection eql_router_select(const EqlRouter *router, const EqlFilter *filter,
 									  const EqlView *view, uint16_t *into);
