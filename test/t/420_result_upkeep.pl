@@ -19,6 +19,15 @@ ok( $node->poll_query_until('postgres', 'SELECT min(value), max(value) FROM rece
 ok( $node->poll_query_until('postgres', q{SELECT string_agg(value::text, ' ' ORDER BY id) FROM eql.alarms}, '29999 30001'),
 	'and of cleared alarms');
 
+$node->sql(q{
+	SELECT eql_register('rare', 'SELECT value FROM Point WHERE value > 90', retain => '100 ms');
+	SELECT eql_register('rare_by_ts', 'SELECT value FROM Point WHERE value > 90', retain => '100 ms',
+	                    clock => 'event', lateness => '0', idle => NULL);
+	INSERT INTO eql.point (value, ts) VALUES (95, '2020-01-01'), (20, '2020-01-02');
+	SELECT eql_sync()});
+is($node->sql(q{SELECT sum(rows_out) FROM eql.rules WHERE name LIKE 'rare%'}), 2, 'two rules match once');
+ok($node->eventually("count(*) = 0 FROM $_"), "the row of $_ goes with no further match") for qw(rare rare_by_ts);
+
 sub send_late
 {
 	my ($count, $name) = @_;

@@ -47,8 +47,11 @@ expire_rows(EqlRunner *runner, EqlTime now)
 	runner->expire_at = now + Min(retain / 10, EQL_MINUTE);
 	eql_worker.lockers++;
 
-	const ErrorData *error =
-		eql_writer_expire(runner->program.writer, eql_rule_stats(runner->program.rule).clock);
+	/* The engine moves a rule's arrival clock only when it has something for the rule to do. */
+	EqlTime clock = runner->program.definition->event_clock
+						? eql_rule_stats(runner->program.rule).clock
+						: eql_position_clock(runner->position);
+	const ErrorData *error = eql_writer_expire(runner->program.writer, clock);
 
 	if (error && error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
 		ereport(WARNING, errmsg("eql rule \"%s\" could not delete its old rows: %s",
