@@ -20,6 +20,8 @@ SELECT refusal('context EVERY_5_MINUTE SELECT * FROM Point');
 SELECT refusal('create variable double temperature; SELECT temprature FROM Point');
 SELECT refusal('SELECT p.valeu FROM Point AS p');
 SELECT refusal('SELECT * FROM AssetHealthStatus');
+SELECT refusal('SELECT * FROM readings');
+SELECT refusal('SELECT * FROM eql.point');
 
 -- Characters
 SELECT refusal('SELECT * FROM Point WHERE value ≥ 1');

@@ -47,6 +47,11 @@ parse_select_item(EqlParser *parser)
 void
 eql_parse_filtered_stream(EqlParser *parser, EqlStreamSyntax *stream)
 {
+	if (eql_at(parser, "eql") && eql_token_is(eql_peek(parser, 1), "."))
+	{
+		eql_hint(parser->host, "Name the stream, such as Point, and not its ingest table.");
+		eql_fail_syntax(parser, "a stream name");
+	}
 	stream->name = eql_expect_name(parser, "a stream name");
 	if (eql_accept(parser, "("))
 		eql_parse_arguments(parser, &stream->filters);
