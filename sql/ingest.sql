@@ -77,6 +77,16 @@ BEGIN READ ONLY;
 ROLLBACK;
 SELECT tag_id FROM eql.point;
 
+-- Turning triggers off, as bulk loaders do, loses no event.
+SET session_replication_role = replica;
+INSERT INTO eql.oee (order_id) VALUES ('insert');
+COPY eql.oee (order_id) FROM stdin;
+copy
+\.
+\copy eql.oee (order_id) FROM '/dev/null' WHERE true
+RESET session_replication_role;
+SELECT order_id FROM eql.oee;
+
 -- The trigger and the function behind the views check what they are used on.
 SELECT * FROM eql.retained(1) AS (tag_id integer);
 SELECT * FROM eql.retained(99) AS (tag_id integer);

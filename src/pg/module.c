@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "pg/compat.h"
+#include "pg/journal/ingest.h"
 #include "pg/shared.h"
 #include "pg/utility.h"
 #include "pg/worker/launcher.h"
@@ -23,6 +24,7 @@ _PG_init(void)
 		return;
 	eql_shared_install();
 	eql_utility_install();
+	eql_ingest_install();
 	if (!IsBinaryUpgrade)
 		eql_launcher_install();
 }

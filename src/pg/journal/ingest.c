@@ -115,22 +115,25 @@ has_plain_options(const CopyStmt *statement)
 static bool
 is_plain_copy(const CopyStmt *statement)
 {
-	return statement->is_from && !statement->is_program && statement->whereClause == NULL &&
-		   has_plain_options(statement) && !XactReadOnly && !IsInParallelMode() &&
+	return !statement->is_program && statement->whereClause == NULL &&
+		   has_plain_options(statement) && !IsInParallelMode() &&
 		   (statement->filename == NULL ||
 			has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES));
 }
 
-static bool
-has_only_our_trigger(Relation view)
+/* Our trigger among a relation's, or NULL. */
+static Trigger *
+find_our_trigger(const TriggerDesc *triggers)
 {
-	FmgrInfo function;
+	for (int i = 0; triggers && triggers->trig_insert_instead_row && i < triggers->numtriggers; i++)
+	{
+		FmgrInfo function;
 
-	if (view->trigdesc == NULL || view->trigdesc->numtriggers != 1 ||
-		!view->trigdesc->trig_insert_instead_row)
-		return false;
-	fmgr_info(view->trigdesc->triggers[0].tgfoid, &function);
-	return function.fn_addr == eql_ingest;
+		fmgr_info(triggers->triggers[i].tgfoid, &function);
+		if (function.fn_addr == eql_ingest)
+			return &triggers->triggers[i];
+	}
+	return NULL;
 }
 
 /* The last text that a column's input function was given, and its answer. */
@@ -197,31 +200,72 @@ copy_rows(CopyFromState copy, Ingest *ingest)
 	return rows;
 }
 
+static uint64
+copy_directly(ParseState *parse, const CopyStmt *statement, Relation view)
+{
+	Ingest *ingest = begin_ingest(view, CurrentMemoryContext);
+	CopyFromState copy = BeginCopyFrom(parse, view, NULL, statement->filename, false, NULL,
+									   statement->attlist, statement->options);
+
+	remember_times(copy);
+
+	uint64 rows = copy_rows(copy, ingest);
+
+	EndCopyFrom(copy);
+	return rows;
+}
+
 bool
 eql_ingest_copy(ParseState *parse, const CopyStmt *statement, uint64 *rows)
 {
-	if (!is_plain_copy(statement))
+	Oid oid = statement->is_from ? RangeVarGetRelid(statement->relation, NoLock, true) : InvalidOid;
+
+	if (get_rel_relkind(oid) != RELKIND_VIEW || XactReadOnly)
 		return false;
 
-	Oid oid = RangeVarGetRelid(statement->relation, RowExclusiveLock, false);
+	Relation view = table_openrv(statement->relation, RowExclusiveLock);
+	bool ours = find_our_trigger(view->trigdesc) != NULL;
+	bool direct = ours && view->trigdesc->numtriggers == 1 && is_plain_copy(statement) &&
+				  pg_class_aclcheck(RelationGetRelid(view), GetUserId(), ACL_INSERT) == ACLCHECK_OK;
 
-	if (get_rel_relkind(oid) != RELKIND_VIEW ||
-		pg_class_aclcheck(oid, GetUserId(), ACL_INSERT) != ACLCHECK_OK)
-		return false;
-
-	Relation view = table_open(oid, NoLock);
-	bool ours = has_only_our_trigger(view);
-
-	if (ours)
-	{
-		Ingest *ingest = begin_ingest(view, CurrentMemoryContext);
-		CopyFromState copy = BeginCopyFrom(parse, view, NULL, statement->filename, false, NULL,
-										   statement->attlist, statement->options);
-
-		remember_times(copy);
-		*rows = copy_rows(copy, ingest);
-		EndCopyFrom(copy);
-	}
+	if (direct)
+		*rows = copy_directly(parse, statement, view);
+	else if (ours && SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg(
+				"cannot use this form of COPY on a stream while session_replication_role is \"replica\""),
+			errdetail("It needs the stream's trigger, which would not fire."));
 	table_close(view, NoLock);
-	return ours;
+	return direct;
+}
+
+static ExecutorStart_hook_type next_start_hook;
+
+/*
+ * Bulk loaders set session_replication_role to turn triggers off, and their events would vanish. A
+ * view's trigger cannot be set to ENABLE ALWAYS, so we do that to the statement's own copy of it.
+ */
+static void
+start_executor(QueryDesc *query, int flags)
+{
+	ListCell *cell;
+
+	(next_start_hook ? next_start_hook : standard_ExecutorStart)(query, flags);
+	if (SessionReplicationRole != SESSION_REPLICATION_ROLE_REPLICA)
+		return;
+	foreach(cell, query->estate->es_opened_result_relations)
+	{
+		Trigger *trigger = find_our_trigger(lfirst_node(ResultRelInfo, cell)->ri_TrigDesc);
+
+		if (trigger)
+			trigger->tgenabled = TRIGGER_FIRES_ALWAYS;
+	}
+}
+
+void
+eql_ingest_install(void)
+{
+	next_start_hook = ExecutorStart_hook;
+	ExecutorStart_hook = start_executor;
 }

@@ -10,6 +10,8 @@
 
 #include "base/value.h"
 
+extern void eql_ingest_install(void);
+
 /* Fails unless the descriptor has exactly the types of the stream's columns. */
 extern void eql_check_columns(const EqlStream *stream, TupleDesc descriptor);
 
