@@ -8,7 +8,6 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
-#include "commands/tablecmds.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
@@ -17,6 +16,7 @@
 
 #include "pg/compat.h"
 #include "pg/journal/shelf.h"
+#include "pg/sql.h"
 
 enum
 {
@@ -166,11 +166,7 @@ eql_shelf_try_seize(int number)
 void
 eql_shelf_empty(int number)
 {
-	Relation table = table_open(eql_shelf_oid(number), NoLock);
-
-	ExecuteTruncateGuts(list_make1(table), list_make1_oid(RelationGetRelid(table)), NIL,
-						DROP_RESTRICT, false, false);
-	table_close(table, NoLock);
+	eql_truncate(eql_shelf_oid(number));
 	CommandCounterIncrement();
 }
 

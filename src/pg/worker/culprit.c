@@ -4,7 +4,7 @@
  *
  * A crash restarts the whole server and loses shared memory, and replay would repeat it. So the
  * handler of such a signal adds the running rule to a file, and a rule that is in it twice starts
- *as failed. A process that is killed from outside notes nothing: no rule is to blame.
+ * as failed. A process that is killed from outside notes nothing: no rule is to blame.
  */
 #include "postgres.h"
 

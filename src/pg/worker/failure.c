@@ -4,8 +4,8 @@
  *
  * A failed rule is unloaded and keeps its place in the journal. If something outside it was at
  * fault, it is loaded again from time to time, and catches up. It cannot come to the control
- *records that lie ahead of it, so those are acted on here: one may end it, retry it, have it skip
- *its backlog, or bring a new version that takes the backlog over.
+ * records that lie ahead of it, so those are acted on here: one may end it, retry it, have it skip
+ * its backlog, or bring a new version that takes the backlog over.
  */
 #include "postgres.h"
 

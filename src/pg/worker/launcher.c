@@ -29,6 +29,7 @@
 #include "pg/compat.h"
 #include "pg/journal/clock.h"
 #include "pg/journal/control.h"
+#include "pg/process.h"
 #include "pg/worker/launcher.h"
 
 #define FIRST_DELAY (50 * EQL_MILLISECOND)
@@ -51,26 +52,10 @@ static EqlTime wake_at;
 extern PGDLLEXPORT void eql_launcher_main(Datum argument);
 extern PGDLLEXPORT void eql_probe_main(Datum argument);
 
-static BackgroundWorker
-describe(const char *role)
-{
-	BackgroundWorker process = {
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_RecoveryFinished,
-		.bgw_restart_time = BGW_NEVER_RESTART,
-		.bgw_library_name = "eql",
-	};
-
-	snprintf(process.bgw_function_name, BGW_MAXLEN, "eql_%s_main", role);
-	snprintf(process.bgw_type, BGW_MAXLEN, "eql %s", role);
-	snprintf(process.bgw_name, BGW_MAXLEN, "eql %s", role);
-	return process;
-}
-
 void
 eql_launcher_install(void)
 {
-	BackgroundWorker launcher = describe("launcher");
+	BackgroundWorker launcher = eql_describe_process("launcher");
 
 	launcher.bgw_restart_time = 1;
 	RegisterBackgroundWorker(&launcher);
@@ -93,7 +78,7 @@ is_running(Child *child)
 static bool
 start(Child *child, const char *role, Oid database, int number)
 {
-	BackgroundWorker process = describe(role);
+	BackgroundWorker process = eql_describe_process(role);
 	EqlTime now = eql_monotonic_time();
 
 	if (now < child->not_before)

@@ -21,6 +21,7 @@
 
 #include "pg/compat.h"
 #include "pg/journal/control.h"
+#include "pg/process.h"
 #include "pg/worker/culprit.h"
 #include "pg/worker/worker.h"
 
@@ -205,24 +206,6 @@ prepare(void)
 	return true;
 }
 
-/* Whatever has been set for the database's sessions. */
-static void
-override_settings(void)
-{
-	static const char *const settings[][2] = {
-		{"default_transaction_isolation", "read committed"},
-		{"default_transaction_read_only", "off"},
-		{"lock_timeout", "0"},
-		{"statement_timeout", "0"},
-		{"transaction_timeout", "0"},
-		{"exit_on_error", "off"},
-	};
-
-	for (int i = 0; i < lengthof(settings); i++)
-		if (GetConfigOption(settings[i][0], true, false) != NULL)
-			SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
-}
-
 static void
 leave_seat(int code, Datum argument)
 {
@@ -273,7 +256,7 @@ eql_worker_main(Datum argument)
 		eql_culprit_note(&(ErrorData){.message = "worker has not finished starting"});
 	BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(argument), InvalidOid,
 											  BGWORKER_BYPASS_ALLOWCONN);
-	override_settings();
+	eql_override_settings();
 	PG_TRY();
 	{
 		if (eql_enabled && prepare())

@@ -4,8 +4,8 @@
  *
  * eql_sync() takes a reading of the clock, which is later than the stamp of anything that has
  * committed. The workers retry their failed rules when they hear of it, so a rule that has just
- *been repaired holds nobody up; if one has failed again once all others are through, waiting is in
- *vain.
+ * been repaired holds nobody up; if one has failed again once all others are through, waiting is in
+ * vain.
  */
 #include "postgres.h"
 

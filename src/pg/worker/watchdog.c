@@ -4,8 +4,8 @@
  *
  * Rules commit only between chunks, so one that is slow over each event of a chunk holds up all the
  * others, though no single event passes the engine's limit of work. The engine checks for
- *interrupts in every long loop. When a call lasts, we use those checks to charge processor time to
- *whichever rule is running; time in which the process was not running counts against nobody.
+ * interrupts in every long loop. When a call lasts, we use those checks to charge processor time to
+ * whichever rule is running; time in which the process was not running counts against nobody.
  */
 #include "postgres.h"
 
