@@ -92,9 +92,7 @@ grow_slots(EqlHeap *heap, Column *column)
 static int
 add_word(EqlChunkWriter *writer, Column *column, EqlText text, uint32_t hash)
 {
-	if (text.length > (size_t) EQL_MAX_BLOB)
-		eql_fail(writer->heap->host, EQL_ERROR_LIMIT, -1, "value is longer than %d bytes",
-				 EQL_MAX_BLOB);
+	eql_check_blob_length(writer->heap->host, text.length);
 	if ((uint32_t) column->words.count >= column->nslots / 3)
 		grow_slots(writer->heap, column);
 	EQL_RESERVE(writer->heap, column->words, column->words.count + 1);

@@ -60,3 +60,10 @@ eql_fail_again(EqlHost *host)
 	host->methods->raise(host, &host->error);
 	abort();
 }
+
+void
+eql_check_blob_length(EqlHost *host, size_t length)
+{
+	if (length > (size_t) EQL_MAX_BLOB)
+		eql_fail(host, EQL_ERROR_LIMIT, -1, "value is longer than %d bytes", EQL_MAX_BLOB);
+}

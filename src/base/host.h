@@ -106,6 +106,9 @@ extern void eql_fail(EqlHost *host, EqlErrorCode code, int offset, const char *f
 /* Passes host->error on. */
 extern void eql_fail_again(EqlHost *host) EQL_NORETURN;
 
+/* Fails if a blob cannot be this long. */
+extern void eql_check_blob_length(EqlHost *host, size_t length);
+
 /* Call once in each turn of a loop that may be long. */
 EQL_INLINE void
 eql_tick(EqlHost *host)

@@ -49,9 +49,7 @@ free_number(EqlSymbols *symbols)
 static EqlValue
 add(EqlSymbols *symbols, EqlText text, uint32_t hash, EqlSymbolSlot *slot)
 {
-	if (text.length > (size_t) EQL_MAX_BLOB)
-		eql_fail(symbols->heap->host, EQL_ERROR_LIMIT, -1, "value is longer than %d bytes",
-				 EQL_MAX_BLOB);
+	eql_check_blob_length(symbols->heap->host, text.length);
 
 	int number = free_number(symbols);
 	EqlSymbol *symbol = eql_alloc(symbols->heap, symbol_size(text.length));

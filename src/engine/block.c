@@ -138,7 +138,7 @@ test_late(const EqlPort *port, EqlPartition *partition, const EqlValue *event, u
 	EQL_EACH(each, port->filters)
 	{
 		const EqlFilter *filter = *each;
-		uint64_t bit = UINT64_C(1) << filter->source;
+		uint64_t bit = EQL_BIT(filter->source);
 
 		doorman->frame.sources[filter->source] = event;
 		if ((passed & bit) && !eql_holds(filter->late, &doorman->frame))

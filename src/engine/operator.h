@@ -18,6 +18,13 @@ struct EqlPartition
 	int64_t busy; /* runners that are in it; it is not freed under them */
 };
 
+/* What takes a query's matches next. */
+typedef struct EqlStage
+{
+	void (*take)(void *context);
+	void *context;
+} EqlStage;
+
 /* A query, ready to run. */
 struct EqlRunner
 {
@@ -27,8 +34,7 @@ struct EqlRunner
 	struct EqlBlockRunner *block;
 	int number; /* in the rule */
 
-	void (*matched)(void *context); /* see eql_match() */
-	void *matched_context;
+	EqlStage first_stage; /* see eql_match() */
 	struct EqlSelect *select;
 	EqlTuple action_key;    /* for "latest": what the rows that an action emits are about */
 	size_t standing_offset; /* see eql_track_standing_rows(); or 0 */
@@ -155,7 +161,7 @@ extern EqlCorrelation eql_correlate(EqlRunner *runner, const EqlExpr *condition,
 EQL_INLINE void
 eql_match(EqlRunner *runner)
 {
-	runner->matched(runner->matched_context);
+	runner->first_stage.take(runner->first_stage.context);
 }
 
 /* Puts a condition, which may be NULL, in front of whatever takes the matches now. */

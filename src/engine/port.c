@@ -77,7 +77,7 @@ eql_listen(EqlRunner *runner, int source, const EqlExpr *condition, EqlReceive r
 	}
 	rule->doorman->layouts[source] = port->layout;
 	filter->late = eql_code(rule->doorman, eql_expr_join(rule->heap, &late));
-	port->sources |= UINT64_C(1) << source;
+	port->sources |= EQL_BIT(source);
 	port->late |= (uint64_t) (filter->late != NULL) << source;
 	EQL_PUSH(rule->heap, port->filters, filter);
 }
@@ -113,10 +113,10 @@ eql_correlate(EqlRunner *runner, const EqlExpr *condition, int source, uint64_t 
 	{
 		const EqlExpr *own, *other;
 
-		if (((*part)->sources & ~(UINT64_C(1) << source)) == 0 &&
+		if (((*part)->sources & ~EQL_BIT(source)) == 0 &&
 			((*part)->reads & (EQL_READS_MATCH | EQL_READS_PROCEDURE)) == 0)
 			EQL_PUSH(heap, filter, *part);
-		else if (eql_expr_is_key(*part, source, known & ~(UINT64_C(1) << source), &own, &other))
+		else if (eql_expr_is_key(*part, source, known & ~EQL_BIT(source), &own, &other))
 		{
 			EQL_PUSH(heap, event_key, own);
 			EQL_PUSH(heap, match_key, other);

@@ -11,8 +11,7 @@ typedef struct MatchFilter
 {
 	EqlFrame *frame;
 	const EqlCode *condition;
-	void (*next)(void *context);
-	void *next_context;
+	EqlStage next;
 } MatchFilter;
 
 static void
@@ -21,7 +20,7 @@ filter_match(void *context)
 	const MatchFilter *filter = context;
 
 	if (eql_holds(filter->condition, filter->frame))
-		filter->next(filter->next_context);
+		filter->next.take(filter->next.context);
 }
 
 void
@@ -32,10 +31,8 @@ eql_filter_matches(EqlRunner *runner, const EqlExpr *condition)
 
 	MatchFilter *filter = EQL_NEW(runner->heap, MatchFilter);
 
-	*filter = (MatchFilter){&runner->frame, eql_code(runner, condition), runner->matched,
-							runner->matched_context};
-	runner->matched = filter_match;
-	runner->matched_context = filter;
+	*filter = (MatchFilter){&runner->frame, eql_code(runner, condition), runner->first_stage};
+	runner->first_stage = (EqlStage){filter_match, filter};
 }
 
 static void

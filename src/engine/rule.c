@@ -86,25 +86,18 @@ eql_rule_intern(EqlRule *rule, EqlText text)
 	return symbol;
 }
 
-static void
-check_scratch(EqlRule *rule)
-{
-	if (rule->scratch.count > EQL_MAX_BLOB)
-		eql_fail(rule->host, EQL_ERROR_LIMIT, -1, "value is longer than %d bytes", EQL_MAX_BLOB);
-}
-
 void
 eql_scratch_append(EqlRule *rule, EqlText text)
 {
 	eql_buffer_append(rule->heap, &rule->scratch, text);
-	check_scratch(rule);
+	eql_check_blob_length(rule->host, (size_t) rule->scratch.count);
 }
 
 void
 eql_scratch_append_element(EqlRule *rule, EqlType type, EqlValue value)
 {
 	eql_array_append(rule->heap, &rule->scratch, type, eql_datum_of(rule->symbols, type, value));
-	check_scratch(rule);
+	eql_check_blob_length(rule->host, (size_t) rule->scratch.count);
 }
 
 EqlValue

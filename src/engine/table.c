@@ -264,8 +264,7 @@ typedef struct Lookup
 	EqlTuple key;
 	const EqlCode *on;
 	const EqlCode *filter;
-	void (*next)(void *context);
-	void *next_context;
+	EqlStage next;
 } Lookup;
 
 static void
@@ -285,11 +284,11 @@ look_up(void *context)
 			continue;
 		joined = true;
 		if (eql_holds(lookup->filter, frame))
-			lookup->next(lookup->next_context);
+			lookup->next.take(lookup->next.context);
 	}
 	*source = eql_null_row;
 	if (!joined && lookup->plan->outer && eql_holds(lookup->filter, frame))
-		lookup->next(lookup->next_context);
+		lookup->next.take(lookup->next.context);
 }
 
 void
@@ -303,14 +302,12 @@ eql_build_lookups(EqlRunner *runner)
 		*lookup = (Lookup){.frame = &runner->frame,
 						   .plan = plan,
 						   .table = &runner->rule->tables[plan->table],
-						   .next = runner->matched,
-						   .next_context = runner->matched_context};
+						   .next = runner->first_stage};
 		lookup->key = eql_tuple(runner, &plan->keys, EQL_TUPLE_EQUALITY);
 		expect_lookups(runner, &runner->rule->tables[plan->table], &lookup->key);
 		lookup->on = eql_code(runner, plan->on);
 		lookup->filter = eql_code(runner, plan->filter);
-		runner->matched = look_up;
-		runner->matched_context = lookup;
+		runner->first_stage = (EqlStage){look_up, lookup};
 	}
 }
 

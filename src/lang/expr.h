@@ -10,6 +10,7 @@
 #ifndef EQL_EXPR_H
 #define EQL_EXPR_H
 
+#include "base/bits.h"
 #include "base/vector.h"
 
 #define EQL_MAX_SOURCES 60        /* in one query */

@@ -65,7 +65,7 @@ build_operation(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 		if (binds && i == expr->nargs - 1)
 		{
 			runner->layouts[expr->source] = eql_table_layout(runner->rule, expr->index);
-			runner->unheld |= UINT64_C(1) << expr->source;
+			runner->unheld |= EQL_BIT(expr->source);
 		}
 		eql_build_code(runner, expr->args[i], &code->args[i]);
 	}

@@ -243,7 +243,7 @@ eql_join_due(void *context, EqlPane *pane)
 		if (side == fired || (eql_timer_is_set(timer) && timer->due <= now))
 		{
 			eql_timer_cancel(timer);
-			batches |= UINT64_C(1) << i;
+			batches |= EQL_BIT(i);
 		}
 	}
 	update(join, 0, batches);

@@ -5,13 +5,12 @@
 #include "engine/match/join.h"
 #include "engine/table.h"
 
-#define BIT(source) (UINT64_C(1) << (source))
-
 /* A condition is tested at the step that binds the last of its sources. */
 static bool
 is_tested_at(const EqlExpr *condition, int source, uint64_t known)
 {
-	return (condition->sources & BIT(source)) && !(condition->sources & ~(known | BIT(source)));
+	return (condition->sources & EQL_BIT(source)) &&
+		   !(condition->sources & ~(known | EQL_BIT(source)));
 }
 
 static int
@@ -74,7 +73,7 @@ plan_side(Side *side, const EqlExprs *conditions)
 {
 	Join *join = side->join;
 	EqlRunner *runner = join->runner;
-	uint64_t known = BIT(side->source);
+	uint64_t known = EQL_BIT(side->source);
 	EqlExprs own = {0};
 
 	EQL_EACH(condition, *conditions)
@@ -89,13 +88,13 @@ plan_side(Side *side, const EqlExprs *conditions)
 
 		for (int i = 0; i < join->nsides; i++)
 		{
-			int keys = known & BIT(i) ? -1 : count_keys(conditions, i, known);
+			int keys = known & EQL_BIT(i) ? -1 : count_keys(conditions, i, known);
 
 			best = keys > most ? i : best;
 			most = EQL_MAX(most, keys);
 		}
 		side->steps[n] = plan_step(&join->sides[best], conditions, known);
-		known |= BIT(best);
+		known |= EQL_BIT(best);
 	}
 }
 
@@ -149,8 +148,8 @@ eql_build_join(EqlRunner *runner)
 		EQL_PUSH(runner->heap, *list, *condition);
 	}
 
-	runner->matched = join->select->grouping ? eql_join_keep_match : eql_join_emit_match;
-	runner->matched_context = join;
+	runner->first_stage =
+		(EqlStage){join->select->grouping ? eql_join_keep_match : eql_join_emit_match, join};
 	eql_filter_matches(runner, eql_expr_join(runner->heap, &after_lookups));
 	eql_build_lookups(runner);
 

@@ -31,7 +31,7 @@ select_by_several(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView 
 	EQL_EACH(filter, port->filters)
 	{
 		EqlSelection found = eql_router_select(dispatcher->router, *filter, view, rows);
-		uint64_t bit = UINT64_C(1) << (*filter)->source;
+		uint64_t bit = EQL_BIT((*filter)->source);
 
 		for (int n = 0; n < found.count; n++)
 		{
@@ -159,7 +159,7 @@ pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, uint6
 	{
 		int row = selected.selection.rows[n];
 		int position = view->positions[row];
-		uint64_t bit = UINT64_C(1) << (position % 64);
+		uint64_t bit = EQL_BIT(position % 64);
 
 		dispatcher->picks.items[first + n] =
 			(EqlPick){.port = port,

@@ -120,7 +120,7 @@ make_sieve(EqlHeap *heap, EqlColumnIndex *index)
 	{
 		uint64_t hash = eql_sieve_hash(index, eql_map_key(EQL_INDEX_KEYS, targets)->i);
 
-		index->sieve[hash / 64] |= UINT64_C(1) << hash % 64;
+		index->sieve[hash / 64] |= EQL_BIT(hash % 64);
 	}
 }
 

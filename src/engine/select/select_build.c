@@ -190,8 +190,7 @@ eql_build_select(EqlRunner *runner)
 	lay_out_entry(select, keeps_time);
 	if (is_batch(&method.window) || (slides && select->width > 0))
 		build_window(select, &method.window, slides || holds || query->previous.count);
-	runner->matched = eql_select_arrive;
-	runner->matched_context = select;
+	runner->first_stage = (EqlStage){eql_select_arrive, select};
 }
 
 /* Whether an event only adds to its group, in a way that depends on nothing but the event. */
@@ -229,7 +228,7 @@ eql_select_listen(EqlRunner *runner)
 	EqlGrouping *grouping = select->grouping;
 	const EqlExpr *filter = runner->query->sources.items[0].filter;
 
-	if (runner->matched != eql_select_arrive)
+	if (runner->first_stage.take != eql_select_arrive)
 		eql_listen(runner, 0, filter, receive_to_match, runner);
 	else
 	{
