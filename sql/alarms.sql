@@ -33,6 +33,7 @@ SELECT eql_alarm('hot', 'SELECT tag_id, value FROM Point', key => 'tag_id', rais
 SELECT send('A', 105), send('it''s "B"', 80);
 SELECT eql_sync();
 TABLE state;
+SELECT eql_alarm('hot', 'SELECT tag_id, value FROM Point', raise => 'value > 90', replace => true);
 
 -- A shelved alarm is recorded, and shows as active again when it leaves the shelf.
 SELECT eql_shelve('hot', 'C', '1 hour') > now() + '59 min' AS shelved;

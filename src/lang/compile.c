@@ -75,8 +75,9 @@ query_reach(const EqlQuery *query)
 	if (query->matcher == EQL_MATCH_JOIN || query->matcher == EQL_MATCH_SEARCH)
 		for (int i = 0; i < query->sources.count - query->lookups.count; i++)
 			reach = EQL_MAX(reach, window_reach(&query->sources.items[i].window));
-	else if (query->matcher != EQL_MATCH_EVENT && query->matcher != EQL_MATCH_ALARM &&
-			 query->sources.count > 0)
+	else if (query->matcher == EQL_MATCH_ALARM)
+		reach = EQL_MAX(query->alarm->on_delay, query->alarm->off_delay);
+	else if (query->matcher != EQL_MATCH_EVENT && query->sources.count > 0)
 		reach = EQL_NEVER;
 	else if (query->window.kind != EQL_WINDOW_NONE || query->aggregates.count > 0)
 		reach = window_reach(&query->window);

@@ -93,4 +93,19 @@ SKIP:
 	is($node->sql(q{SELECT count(*) FROM eql.alarms WHERE name = 'machine'}), 30, 'a deadband of 2 gives 30 alarms');
 }
 
+# The events and the replacement share a transaction, so both delays are under way at the swap.
+my $delayed = q{'delayed', 'SELECT asset_id, oee FROM OEE', key => 'asset_id',
+	on_delay => '200 ms', off_delay => '200 ms', replace => true};
+$node->sql(qq{
+	SELECT eql_alarm($delayed, raise => 'oee > 110');
+	INSERT INTO eql.oee (asset_id, oee) VALUES ('falls', 200)});
+ok($node->eventually(q{count(*) = 1 FROM eql.active_alarms WHERE key = 'falls'}), 'a delay ends in silence');
+$node->sql(qq{
+	BEGIN;
+	INSERT INTO eql.oee (asset_id, oee) VALUES ('falls', 0), ('rises', 200), ('mild', 120);
+	SELECT eql_alarm($delayed, raise => 'oee > 150');
+	COMMIT});
+ok( $node->eventually(q{array_agg(key) = '{rises}' FROM eql.active_alarms WHERE name = 'delayed'}),
+	'delays go on through replace, under the new conditions');
+
 done_testing();

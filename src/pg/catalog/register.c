@@ -85,6 +85,12 @@ check_rule(EqlHeap *heap, EqlDefinition *definition)
 	return compiled;
 }
 
+static const char *
+key_of(const EqlDefinition *definition)
+{
+	return definition->alarm.key ? definition->alarm.key : "";
+}
+
 static void
 check_replaceable(const EqlDefinition *definition, const EqlDefinition *old)
 {
@@ -97,6 +103,11 @@ check_replaceable(const EqlDefinition *definition, const EqlDefinition *old)
 				errmsg("cannot replace \"%s\" with a rule of another kind", old->name),
 				errdetail("An alarm stays an alarm, and a template a template."),
 				errhint("Unregister it first."));
+	if (pg_strcasecmp(key_of(definition), key_of(old)) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot change the key of alarm \"%s\"", old->name),
+				errdetail("Nothing would clear the alarms that are active under the old key."),
+				errhint("Give the same key again, or unregister the alarm first."));
 }
 
 /* The old version, if any, is locked. */

@@ -160,8 +160,9 @@ set_warming(EqlRunner *runner, bool warming)
 					   warming && runner->program.definition->mode != EQL_MODE_LATEST);
 }
 
+/* Warming up finds the delays that are under way, once it knows which alarms are active. */
 static void
-start(EqlRunner *runner, EqlControl control)
+start(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 {
 	EqlRule *rule = runner->program.rule;
 	EqlPosition from = warm_from(runner, control);
@@ -173,6 +174,7 @@ start(EqlRunner *runner, EqlControl control)
 	if (warm)
 	{
 		inherit(runner, eql_worker.facts->program.rule);
+		inherit(runner, predecessor);
 		set_warming(runner, true);
 	}
 	sow(runner, runner->head.origin, control, now);
@@ -192,7 +194,7 @@ eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 {
 	if (!eql_runner_build(runner) || !eql_runner_check_privileges(runner))
 		return;
-	start(runner, control);
+	start(runner, control, predecessor);
 	inherit(runner, eql_worker.facts->program.rule);
 	inherit(runner, predecessor);
 	eql_runners_settle();
