@@ -7,7 +7,7 @@ export JOBS
 SELF_SETTING_GOALS = test torture fuzz demo lint bench dist deb check-packages
 $(SELF_SETTING_GOALS):
 	@test/scripts/setup $@
-	@$(MAKE) --no-print-directory $(if $(T),,-j$(JOBS)) run-$@
+	@$(MAKE) -s $(if $(T),,-j$(JOBS)) run-$@
 
 .PHONY: $(SELF_SETTING_GOALS) $(SELF_SETTING_GOALS:%=run-%) stage server server-stop cases \
 	installcheck bench-alone clean-stage
