@@ -97,3 +97,18 @@ $$, mode => 'latest');
 INSERT INTO sale (shop, amount) VALUES ('north', 1), ('south', 2), ('north', 3);
 SELECT eql_sync();
 SELECT shop, amount FROM last_sale ORDER BY shop;
+
+-- A group that empties leaves the table even if it emits only on arrival, or only now and then.
+SELECT eql_register(name, rule, mode => 'latest', clock => 'event', lateness => '0', idle => NULL)
+FROM (VALUES
+    ('beside', 'SELECT name, value, count(*) AS n FROM Test.win:time(1 min) GROUP BY name'),
+    ('slowly', 'SELECT name, count(*) AS n FROM Test.win:time(1 min) GROUP BY name
+                OUTPUT LAST EVERY 10 sec'),
+    ('script', 'INSERT INTO Counts SELECT name, count() AS n FROM Test[value > 0]
+                WINDOW SLIDING_TIME(1 min) GROUP BY name')) AS rules (name, rule);
+INSERT INTO eql.test (name, value, ts)
+VALUES ('gone', 1, '2026-01-05 10:00:00'), ('here', 1, '2026-01-05 10:00:45'),
+       ('new', 0, '2026-01-05 10:01:15');
+SELECT eql_sync();
+SELECT ARRAY(SELECT name FROM beside ORDER BY 1) AS beside, ARRAY(SELECT name FROM slowly) AS slowly,
+       ARRAY(SELECT name FROM script) AS script;

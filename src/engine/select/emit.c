@@ -40,9 +40,9 @@ withdraw(EqlEmitter *emitter)
 
 	if (emitter->top)
 		eql_top_put(emitter->top, identity, NULL);
-	else if (emitter->retracts)
+	if (emitter->retracts)
 		send(emitter, NULL, identity);
-	else if (emitter->throttler)
+	if (emitter->throttler)
 		eql_throttle_withdraw(emitter->throttler, identity);
 }
 
@@ -297,7 +297,9 @@ eql_emitter_build(EqlEmitter *emitter, EqlRunner *runner, const EqlExprs *identi
 	}
 	build_row(emitter, latest || throttle || query->order_by.count ? identity : &none);
 	emitter->is_list = latest && (emitter->is_list || is_top || throttle == EQL_THROTTLE_ALL);
-	emitter->retracts = latest && of_groups && !emitter->is_list && !throttle;
+	emitter->retracts = latest && !emitter->is_list &&
+						(of_groups ? !throttle || throttle == EQL_THROTTLE_LAST
+								   : !throttle && !batches && query->group_by.count > 0);
 	emitter->is_buffered = query->order_by.count || query->limit || query->distinct ||
 						   emitter->is_list || throttle == EQL_THROTTLE_FIRST;
 	if (emitter->is_list)

@@ -102,7 +102,7 @@ settle_changes(EqlSelect *select)
 		eql_group_enter(grouping, group);
 		if (select->shows_changes && group->rows > 0)
 			eql_emit(&select->emitter);
-		else if (select->shows_changes)
+		else if (group->rows == 0 && eql_shows_emptied(select))
 			eql_emit_emptied(&select->emitter);
 		if (group->rows == 0 && !grouping->is_lasting)
 			eql_groups_drop(grouping, eql_select_groups(select), group);

@@ -101,6 +101,13 @@ eql_select_state(const EqlSelect *select)
 	return eql_state(select->runner, select->offset);
 }
 
+/* Whether it matters at once that a group has lost its last event. */
+EQL_INLINE bool
+eql_shows_emptied(const EqlSelect *select)
+{
+	return select->shows_changes || select->emitter.retracts;
+}
+
 /* The groups that the current pane's events are in. */
 EQL_INLINE EqlGroups *
 eql_select_groups(const EqlSelect *select)

@@ -147,7 +147,8 @@ build_window(EqlSelect *select, const EqlWindow *plan, bool keeps_entries)
 	window->context = select;
 	window->width = keeps_entries ? select->width : 0;
 	window->pane_extra = select->groups_by_pane ? sizeof(EqlGroups) : 0;
-	window->is_lazy = plan->kind == EQL_WINDOW_SLIDING && plan->duration && !select->shows_changes;
+	window->is_lazy =
+		plan->kind == EQL_WINDOW_SLIDING && plan->duration && !eql_shows_emptied(select);
 	eql_window_build(window);
 }
 
