@@ -118,6 +118,18 @@ SELECT (SELECT bool_and(owner = current_user) FROM eql.rules),
        (SELECT bool_and(owner = current_user) FROM eql.variables),
        ARRAY(SELECT door FROM "Plant 1".openings ORDER BY seq)
 SQL
+
+$stranger->sql('CREATE ROLE engineer; CREATE DATABASE adopted');
+$stranger->command_ok(
+	[ 'pg_restore', '-e', '--no-owner', '--no-acl', '-d', 'adopted', "$directory/parts" ],
+	'restore without owners where the role exists');
+$stranger->safe_psql('adopted', <<'SQL');
+REASSIGN OWNED BY engineer TO CURRENT_USER;
+INSERT INTO "Plant 1".readings VALUES ('south', true);
+SELECT eql_sync();
+SQL
+is($stranger->safe_psql('adopted', 'SELECT door FROM "Plant 1".openings ORDER BY seq'),
+	"north\nsouth", 'REASSIGN OWNED takes the rules over');
 $stranger->stop;
 
 $node->safe_psql('parallel', <<'SQL');
