@@ -353,7 +353,8 @@ transfer_waiting(EqlRule *rule, Waiting *waiting, EqlArchive *archive)
 	uint64_t passed =
 		(uint64_t) eql_transfer_int(archive, waiting ? (int64_t) waiting->passed : 0, 0, most);
 
-	EQL_ARCHIVE_CHECK(archive, port == NULL || (passed & ~port->sources) == 0);
+	EQL_ARCHIVE_CHECK(archive, port == NULL || (eql_is_subset(passed, port->sources) &&
+												(passed || port->wants_all || port->is_keyed)));
 	waiting = waiting ? waiting : add_waiting(rule, port, passed);
 	if (port)
 		eql_transfer_event(archive, port->layout, waiting->values);

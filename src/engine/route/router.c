@@ -137,8 +137,9 @@ look_up_keys(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *ind
 	}
 	for (int n = 0; n < count; n++)
 	{
-		const EqlTargets *targets =
-			eql_map_find(&index->keys, EQL_INDEX_KEYS, &(EqlValue){values[rows[n]]});
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.*): count rises by at most one a row */
+		EqlValue key = eql_int(values[rows[n]]);
+		const EqlTargets *targets = eql_map_find(&index->keys, EQL_INDEX_KEYS, &key);
 
 		for (int i = 0; targets && i < targets->count; i++)
 			aim(router, route, &targets->items[i], rows[n]);
