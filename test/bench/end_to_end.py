@@ -143,7 +143,7 @@ def emit_all(server: Server) -> Iterator[Sample]:
     yield Sample("a rule that emits every event", "rows/s", ours, "INSERT … SELECT of its rows", theirs)
 
 
-def latency(server: Server) -> Iterator[Sample]:
+def latency(server: Server, remark: str = "") -> Iterator[Sample]:
     """200 commits a second, each of 50 events and one match, beside a window that has to be saved."""
     commits, interval = 4000, 0.005
     server.register("sliding", SLIDING)
@@ -167,8 +167,15 @@ def latency(server: Server) -> Iterator[Sample]:
             committed.append(time.perf_counter())
         else:
             raise SystemExit(f"only {len(delays)} of {commits} notifications came")
-    yield Sample("commit to NOTIFY at 10,000 events/s, median", "ms", median(delays))
-    yield Sample("commit to NOTIFY at 10,000 events/s, p99", "ms", quantiles(delays, n=100)[98])
+    yield Sample(f"commit to NOTIFY at 10,000 events/s{remark}, median", "ms", median(delays))
+    yield Sample(f"commit to NOTIFY at 10,000 events/s{remark}, p99", "ms", quantiles(delays, n=100)[98])
+
+
+def latency_unflushed(server: Server) -> Iterator[Sample]:
+    """The same without the wait for the disk, which a row's commit has before its NOTIFY."""
+    server.run("ALTER SYSTEM SET synchronous_commit = off")
+    server.run("SELECT pg_reload_conf()")
+    yield from latency(server, " with `synchronous_commit = off`")
 
 
 def many_rules(server: Server) -> Iterator[Sample]:
@@ -289,8 +296,8 @@ def category(server: Server) -> Iterator[Sample]:
 
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
-    for measure in (copy_sliding, copy_all, copy_attached, single_inserts, emit_all, latency, many_rules, recovery,
-                    workers, backtest, notify_feed, alarm, category)
+    for measure in (copy_sliding, copy_all, copy_attached, single_inserts, emit_all, latency, latency_unflushed,
+                    many_rules, recovery, workers, backtest, notify_feed, alarm, category)
 }
 
 

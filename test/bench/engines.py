@@ -37,7 +37,7 @@ def class_path(peer: str) -> str:
     """Compiles the peer's driver. Its jars come from ESPER_CLASSPATH or SIDDHI_CLASSPATH, or from Maven."""
     variable, listing = f"{peer.upper()}_CLASSPATH", BUILD / f"{peer}.classpath"
     if variable not in os.environ and not listing.exists():
-        maven = ["mvn", "-qB", "-f", str(PEERS / "pom.xml"), "-P", peer, "dependency:build-classpath"]
+        maven = ["mvn", "-q", "-B", "-f", str(PEERS / "pom.xml"), "-P", peer, "dependency:build-classpath"]
         done = subprocess.run([*maven, f"-Dmdep.outputFile={listing.resolve()}"], capture_output=True, text=True)
         if done.returncode != 0:
             raise SystemExit(f"{done.stdout}\nMaven could not get {peer}. Name its jars in {variable}.")
