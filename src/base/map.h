@@ -58,7 +58,7 @@ extern void *eql_map_find_wide(const EqlMap *map, EqlMapShape shape, const EqlVa
 EQL_INLINE void *
 eql_map_find(const EqlMap *map, EqlMapShape shape, const EqlValue *key)
 {
-	if (shape.nkeys == 0 || map->slots == NULL)
+	if (shape.nkeys < 1 || map->slots == NULL)
 		return map->only;
 	if (shape.nkeys > 1)
 		return eql_map_find_wide(map, shape, key);

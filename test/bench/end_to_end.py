@@ -143,7 +143,7 @@ def emit_all(server: Server) -> Iterator[Sample]:
     yield Sample("a rule that emits every event", "rows/s", ours, "INSERT … SELECT of its rows", theirs)
 
 
-def latency(server: Server, remark: str = "") -> Iterator[Sample]:
+def time_notifications(server: Server, remark: str) -> Iterator[Sample]:
     """200 commits a second, each of 50 events and one match, beside a window that has to be saved."""
     commits, interval = 4000, 0.005
     server.register("sliding", SLIDING)
@@ -171,11 +171,15 @@ def latency(server: Server, remark: str = "") -> Iterator[Sample]:
     yield Sample(f"commit to NOTIFY at 10,000 events/s{remark}, p99", "ms", quantiles(delays, n=100)[98])
 
 
+def latency(server: Server) -> Iterator[Sample]:
+    return time_notifications(server, "")
+
+
 def latency_unflushed(server: Server) -> Iterator[Sample]:
     """The same without the wait for the disk, which a row's commit has before its NOTIFY."""
     server.run("ALTER SYSTEM SET synchronous_commit = off")
     server.run("SELECT pg_reload_conf()")
-    yield from latency(server, " with `synchronous_commit = off`")
+    return time_notifications(server, " with `synchronous_commit = off`")
 
 
 def many_rules(server: Server) -> Iterator[Sample]:

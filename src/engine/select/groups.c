@@ -256,20 +256,19 @@ eql_groups_add_run(const EqlGrouping *grouping, EqlGroups *groups, const EqlValu
 {
 	EqlFrame *frame = &grouping->runner->frame;
 	size_t width = (size_t) eql_width(grouping->runner->layouts[0]);
-	size_t nkeys = (size_t) grouping->key.count;
-	size_t nargs = (size_t) grouping->args.count;
+	int nkeys = grouping->key.count;
+	int nargs = grouping->args.count;
 	EqlValue values[RUN_VALUES];
 	EqlGroup *found[RUN_EVENTS];
 
-	count =
-		EQL_MIN(EQL_MIN(count, RUN_EVENTS), (int) (RUN_VALUES / EQL_MAX(EQL_MAX(nkeys, nargs), 1)));
-	for (size_t i = 0; i < nkeys; i++)
+	count = EQL_MIN(EQL_MIN(count, RUN_EVENTS), RUN_VALUES / EQL_MAX(EQL_MAX(nkeys, nargs), 1));
+	for (int i = 0; i < nkeys; i++)
 		run_column(&grouping->key.codes[i], frame, events, width, count, values + i, nkeys);
 	if (nkeys == 1)
 		find_groups(grouping, groups, 1, values, count, found);
 	else
-		find_groups(grouping, groups, (int) nkeys, values, count, found);
-	for (size_t i = 0; i < nargs; i++)
+		find_groups(grouping, groups, nkeys, values, count, found);
+	for (int i = 0; i < nargs; i++)
 		run_column(&grouping->args.codes[i], frame, events, width, count, values + i, nargs);
 	EQL_EACH(each, grouping->accumulators)
 	{
@@ -279,7 +278,8 @@ eql_groups_add_run(const EqlGrouping *grouping, EqlGroups *groups, const EqlValu
 			self->methods->add_run(self, found, values, nargs, count);
 		else
 			for (int n = 0; n < count; n++)
-				self->methods->add(self, (char *) found[n] + self->offset, values + n * nargs);
+				self->methods->add(self, (char *) found[n] + self->offset,
+								   values + (size_t) n * nargs);
 	}
 	return count;
 }
