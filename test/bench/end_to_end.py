@@ -6,7 +6,6 @@ import select
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from statistics import median, quantiles
 
 from inputs import INPUTS, START, cached
@@ -45,13 +44,8 @@ def copy_lines() -> Iterator[str]:
         yield "\t".join([timestamp(int(at) - START + PAST), *map(str, values)])
 
 
-@cache
-def points() -> bytes:
-    return cached("points.copy", copy_lines).read_bytes()
-
-
 def load(server: Server, table: str = "eql.point") -> None:
-    server.copy(f"{table} {COLUMNS}", points())
+    server.copy(f"{table} {COLUMNS}", cached("points.copy", copy_lines))
 
 
 def bare_table(server: Server, name: str = "bare") -> str:
@@ -64,6 +58,11 @@ def drain_rate(server: Server) -> float:
     server.sync()
     load(server)
     return POINTS / timed(server.sync)
+
+
+def set_workers(server: Server, count: int) -> None:
+    server.run(f"ALTER SYSTEM SET eql.workers = {count}")
+    server.crash_and_restart()
 
 
 def in_batches(server: Server, count: int, action: Callable[[int], object]) -> None:
@@ -102,11 +101,11 @@ def copy_sliding(server: Server) -> Iterator[Sample]:
     yield against_bare_copy(server, "COPY to committed results, the sliding rule")
 
 
-def copy_all(server: Server) -> Iterator[Sample]:
+def copy_to_all_workloads(server: Server, remark: str) -> Iterator[Sample]:
     workloads = [each for each in WORKLOADS.values() if each.suite == "esper"]
     for workload in workloads:
         register_workload(server, workload.name, EVENT_CLOCK)
-    sample = against_bare_copy(server, "COPY to committed results, all ten workloads on the event clock")
+    sample = against_bare_copy(server, f"COPY to committed results, all ten workloads on the event clock{remark}")
     server.run("INSERT INTO eql.point (ts, tag_id, value) VALUES (%s, 'END', 50)", timestamp(PAST + 300_000))
     server.sync()
     for workload in workloads:
@@ -114,6 +113,15 @@ def copy_all(server: Server) -> Iterator[Sample]:
         if rows != workload.rows:
             raise SystemExit(f"{workload.name} gave {rows} rows through the worker, not {workload.rows}")
     yield sample
+
+
+def copy_all(server: Server) -> Iterator[Sample]:
+    return copy_to_all_workloads(server, "")
+
+
+def copy_all_two_workers(server: Server) -> Iterator[Sample]:
+    set_workers(server, 2)
+    return copy_to_all_workloads(server, ", two workers")
 
 
 def copy_attached(server: Server) -> Iterator[Sample]:
@@ -216,8 +224,7 @@ def recovery(server: Server) -> Iterator[Sample]:
 
 def workers(server: Server) -> Iterator[Sample]:
     def rate(count: int) -> float:
-        server.run(f"ALTER SYSTEM SET eql.workers = {count}")
-        server.crash_and_restart()
+        set_workers(server, count)
         for name in ("sliding", "median", "absence", "batch", "followed", "join"):
             register_workload(server, name, EVENT_CLOCK)
         found = drain_rate(server)
@@ -300,8 +307,8 @@ def category(server: Server) -> Iterator[Sample]:
 
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
-    for measure in (copy_sliding, copy_all, copy_attached, single_inserts, emit_all, latency, latency_unflushed,
-                    many_rules, recovery, workers, backtest, notify_feed, alarm, category)
+    for measure in (copy_sliding, copy_all, copy_all_two_workers, copy_attached, single_inserts, emit_all, latency,
+                    latency_unflushed, many_rules, recovery, workers, backtest, notify_feed, alarm, category)
 }
 
 

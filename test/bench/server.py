@@ -55,10 +55,9 @@ class Server:
     def rows_out(self) -> int:
         return int(self.run("SELECT sum(rows_out) FROM eql.rules"))
 
-    def copy(self, table: str, data: bytes) -> None:
-        with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as stream:
-            for start in range(0, len(data), 1 << 16):
-                stream.write(data[start:start + (1 << 16)])
+    def copy(self, table: str, data: Path) -> None:
+        """Through psql, since psycopg sends more slowly than the server reads."""
+        self.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "postgres", stdin=f"\\copy {table} FROM {sql.quote(str(data))}")
 
     def worker_seconds(self) -> float:
         """The processor time that eql's workers have used."""
