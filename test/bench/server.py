@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-SETTINGS = ["fsync = on", "shared_buffers = 1GB", "min_wal_size = 2GB", "max_wal_size = 16GB",
+SETTINGS = ["fsync = on", "shared_buffers = 128MB", "min_wal_size = 2GB", "max_wal_size = 16GB",
             "checkpoint_timeout = 1h"]
 
 
@@ -57,7 +57,8 @@ class Server:
 
     def copy(self, table: str, data: Path) -> None:
         """Through psql, since psycopg sends more slowly than the server reads."""
-        self.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "postgres", stdin=f"\\copy {table} FROM {sql.quote(str(data))}")
+        command = f"\\copy {table} FROM {sql.quote(str(data))}"
+        self.client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "postgres", stdin=command)
 
     def worker_seconds(self) -> float:
         """The processor time that eql's workers have used."""
