@@ -84,7 +84,7 @@ def unregister_all(server: Server) -> None:
     server.sync()
 
 
-def against_bare_copy(server: Server, measure: str, table: str = "eql.point") -> Sample:
+def against_bare_copy(server: Server, measure: str, table: str = "eql.point", to_results: bool = True) -> Sample:
     """The first load is not timed: it makes the WAL files that both sides then reuse."""
     bare = bare_table(server)
     server.sync()
@@ -92,7 +92,7 @@ def against_bare_copy(server: Server, measure: str, table: str = "eql.point") ->
         theirs = timed(lambda: load(server, bare))
         server.run(f"TRUNCATE {bare}")
         server.run("CHECKPOINT")
-    ours = timed(lambda: load(server, table)) + timed(server.sync)
+    ours = timed(lambda: load(server, table)) + (timed(server.sync) if to_results else 0)
     return Sample(measure, "rows/s", POINTS / ours, "COPY into a bare table", POINTS / theirs)
 
 
@@ -127,7 +127,9 @@ def copy_all_two_workers(server: Server) -> Iterator[Sample]:
 def copy_attached(server: Server) -> Iterator[Sample]:
     server.run("SELECT eql_attach(%s, 'Point')", bare_table(server, "attached"))
     server.register("sliding", SLIDING)
-    yield against_bare_copy(server, "COPY into an attached table, the sliding rule", "attached")
+    yield against_bare_copy(server, "COPY into an attached table, until it commits", "attached", to_results=False)
+    server.run("DROP TABLE bare; TRUNCATE attached")
+    yield against_bare_copy(server, "COPY into an attached table to committed results, the sliding rule", "attached")
 
 
 def single_inserts(server: Server) -> Iterator[Sample]:
