@@ -14,6 +14,8 @@
 #include "pg/worker/worker.h"
 
 #define PASS_TIME (25 * EQL_MILLISECOND)
+#define PASS_TIME_PER_RULE 25
+#define LONGEST_PASS (250 * EQL_MILLISECOND)
 #define UPKEEP_PERIOD EQL_SECOND
 #define BOARD_PERIOD (100 * EQL_MILLISECOND)
 
@@ -48,18 +50,27 @@ find_runnable(EqlPosition *oldest, EqlPosition *newest)
 	return newest->stamp != 0;
 }
 
+/* Each pass ends by opening the tables of all rules that have rows, so many rules get longer ones.
+ */
+static EqlTime
+pass_deadline(void)
+{
+	return eql_monotonic_time() +
+		   Min(PASS_TIME + PASS_TIME_PER_RULE * eql_worker.runners.count, LONGEST_PASS);
+}
+
 /* Returns whether there is more to do. */
 static bool
 run_rules(void)
 {
-	EqlTime deadline = eql_monotonic_time() + PASS_TIME;
+	EqlTime deadline = pass_deadline();
 	EqlPosition oldest, newest;
 
 	while (find_runnable(&oldest, &newest))
 	{
 		if (eql_monotonic_time() >= deadline)
 		{
-			eql_pass_run(oldest, eql_monotonic_time() + PASS_TIME);
+			eql_pass_run(oldest, pass_deadline());
 			return true;
 		}
 		eql_pass_run(newest, deadline);
