@@ -171,9 +171,7 @@ EQL_FUNCTION(run_grouping_key)
 
 EQL_FUNCTION(run_equality_key)
 {
-	EqlValue value = eql_run(code->args, frame);
-
-	return value.f == value.f ? eql_float_key(value) : EQL_NULL;
+	return eql_equality_key(EQL_TYPE_FLOAT, eql_run(code->args, frame));
 }
 
 void

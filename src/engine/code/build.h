@@ -30,9 +30,6 @@ extern void eql_build_code(EqlRunner *runner, const EqlExpr *expr, EqlCode *code
 /* The value of an expression that reads nothing. If it is a symbol, it lasts as the rule does. */
 extern EqlValue eql_constant_value(EqlRunner *runner, const EqlExpr *expr);
 
-/* The same, as a side of "="; see EQL_TUPLE_EQUALITY. */
-extern EqlValue eql_constant_key(EqlRunner *runner, const EqlExpr *expr);
-
 EQL_INLINE bool
 eql_is_constant(const EqlExpr *expr)
 {
@@ -46,6 +43,15 @@ eql_float_key(EqlValue value)
 	return value.f == value.f   ? eql_float(value.f + 0.0)
 		   : eql_is_null(value) ? value
 								: eql_float(__builtin_nan(""));
+}
+
+/* A value as a side of "="; see EQL_TUPLE_EQUALITY. */
+EQL_INLINE EqlValue
+eql_equality_key(EqlType type, EqlValue value)
+{
+	if (type != EQL_TYPE_FLOAT)
+		return value;
+	return value.f == value.f ? eql_float_key(value) : EQL_NULL;
 }
 
 #define EQL_FUNCTION(name) static EqlValue name(const EqlCode *code, EqlFrame *frame)

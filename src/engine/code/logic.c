@@ -150,7 +150,10 @@ eql_build_in(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 	for (int i = 1; i < expr->nargs; i++)
 	{
 		const EqlExpr *candidate = expr->args[i];
-		EqlValue key = eql_is_constant(candidate) ? eql_constant_key(runner, candidate) : EQL_NULL;
+		EqlValue key =
+			eql_is_constant(candidate)
+				? eql_equality_key(candidate->type, eql_constant_value(runner, candidate))
+				: EQL_NULL;
 
 		if (eql_is_null(key))
 			EQL_PUSH(runner->heap, others, candidate);
@@ -161,16 +164,6 @@ eql_build_in(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 	code->data = set;
 	code->nargs = others.count;
 	code->args = eql_tuple(runner, &others, EQL_TUPLE_VALUES).codes;
-}
-
-EqlValue
-eql_constant_key(EqlRunner *runner, const EqlExpr *expr)
-{
-	EqlValue value = eql_constant_value(runner, expr);
-
-	if (expr->type != EQL_TYPE_FLOAT)
-		return value;
-	return value.f == value.f ? eql_float_key(value) : EQL_NULL;
 }
 
 EqlFunction

@@ -52,7 +52,6 @@ extern void eql_writer_rejected(EqlWriter *writer, EqlRejection reason, const Eq
 
 /* The bytes buffered; 0 if a flush has nothing to do. */
 extern size_t eql_writer_size(const EqlWriter *writer);
-extern void eql_writer_discard(EqlWriter *writer);
 
 /*
  * These four run in the worker's transaction, with a snapshot set, each in a subtransaction of its

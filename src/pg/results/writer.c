@@ -109,12 +109,6 @@ eql_writer_size(const EqlWriter *writer)
 	return writer->buffer.heap ? writer->buffer.heap->size : 0;
 }
 
-void
-eql_writer_discard(EqlWriter *writer)
-{
-	eql_empty_buffer(&writer->buffer);
-}
-
 bool
 eql_writer_alarm_event(const EqlWriter *writer, const EqlRow *row, EqlDatum *event)
 {
