@@ -17,9 +17,9 @@ typedef struct Block
 } Block;
 
 static void *
-allocate(EqlHost *host, size_t size)
+allocate(EqlHost *host, void *old, size_t size)
 {
-	void *memory = size <= SIZE_MAX / 4 ? host->methods->allocate(host, size) : NULL;
+	void *memory = size <= SIZE_MAX / 4 ? host->methods->allocate(host, old, size) : NULL;
 
 	if (memory == NULL)
 		eql_fail(host, EQL_ERROR_MEMORY, -1, "out of memory");
@@ -29,7 +29,7 @@ allocate(EqlHost *host, size_t size)
 EqlHeap *
 eql_heap_create(EqlHost *host)
 {
-	EqlHeap *heap = allocate(host, sizeof(EqlHeap));
+	EqlHeap *heap = allocate(host, NULL, sizeof(EqlHeap));
 
 	*heap = (EqlHeap){.host = host, .size = sizeof(EqlHeap)};
 	return heap;
@@ -56,16 +56,21 @@ eql_heap_check_limit(const EqlHeap *heap, size_t more)
 			 heap->limit / 1024);
 }
 
+/* A new block, or the old one in another size. */
 static void *
-take_block(EqlHeap *heap, size_t size)
+take_block(EqlHeap *heap, Block *old, size_t size)
 {
+	size_t old_size = old ? old->size : 0;
+
 	size = EQL_MIN(size, SIZE_MAX / 2) + sizeof(Block);
-	eql_heap_check_limit(heap, size);
+	eql_heap_check_limit(heap, size - EQL_MIN(size, old_size));
 
-	Block *block = allocate(heap->host, size);
+	Block *block = allocate(heap->host, old, size);
 
+	if (old_size > 0)
+		eql_list_remove(&heap->blocks, &block->link);
 	block->size = size;
-	heap->size += size;
+	heap->size += size - old_size;
 	eql_list_append(&heap->blocks, &block->link);
 	return block + 1;
 }
@@ -74,13 +79,13 @@ void *
 eql_heap_take(EqlHeap *heap, size_t size)
 {
 	if (!eql_is_small(size))
-		return take_block(heap, size);
+		return take_block(heap, NULL, size);
 
 	size = (size + 7) / 8 * 8;
 	if (heap->left < size)
 	{
 		size_t block_size = EQL_MIN(EQL_MAX(heap->size / 4, FIRST_BLOCK), LARGEST_BLOCK) / 8 * 8;
-		char *block = take_block(heap, block_size);
+		char *block = take_block(heap, NULL, block_size);
 
 		if (heap->left > 0)
 			eql_free(heap, heap->next, heap->left);
@@ -105,6 +110,10 @@ eql_heap_give_back(EqlHeap *heap, void *memory)
 void *
 eql_resize(EqlHeap *heap, void *memory, size_t old_size, size_t new_size)
 {
+	/* The host can move the pages of a large block instead of copying them. */
+	if (memory && !eql_is_small(old_size) && !eql_is_small(new_size))
+		return take_block(heap, (Block *) memory - 1, new_size);
+
 	void *moved = eql_alloc(heap, new_size);
 
 	if (memory)

@@ -49,8 +49,8 @@ typedef struct EqlHost EqlHost;
 /* Blobs that a method returns stay valid until the next call of a method that returns one. */
 typedef struct EqlHostMethods
 {
-	/* Aligned to 8 bytes. Returns NULL when there is no memory. */
-	void *(*allocate)(EqlHost *host, size_t size);
+	/* Like realloc(): the block may be NULL, and stays as it is if NULL is returned. */
+	void *(*allocate)(EqlHost *host, void *block, size_t size);
 	void (*release)(EqlHost *host, void *block);
 
 	/* Must not return. */

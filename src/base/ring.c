@@ -18,22 +18,6 @@ bytes(uint32_t rows, int width)
 	return (size_t) rows * (size_t) width * sizeof(EqlValue);
 }
 
-static void
-resize(EqlHeap *heap, EqlRing *ring, int width, uint32_t capacity)
-{
-	EqlValue *values = eql_alloc(heap, bytes(capacity, width));
-	uint32_t before_end = EQL_MIN(ring->count, ring->capacity - ring->head);
-
-	if (ring->count > 0)
-	{
-		memcpy(values, eql_ring_first(ring, width), bytes(before_end, width));
-		memcpy(values + (size_t) before_end * width, ring->values,
-			   bytes(ring->count - before_end, width));
-	}
-	eql_free(heap, ring->values, bytes(ring->capacity, width));
-	*ring = (EqlRing){.values = values, .count = ring->count, .capacity = capacity};
-}
-
 void
 eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width, int64_t most)
 {
@@ -45,13 +29,33 @@ eql_ring_grow(EqlHeap *heap, EqlRing *ring, int width, int64_t most)
 	capacity += capacity < SMALL   ? EQL_MAX(3 * capacity, 2)
 				: capacity < LARGE ? capacity
 								   : capacity / 4;
-	resize(heap, ring, width, (uint32_t) EQL_MIN(capacity, most));
+	capacity = (uint32_t) EQL_MIN(capacity, most);
+	ring->values =
+		eql_resize(heap, ring->values, bytes(ring->capacity, width), bytes(capacity, width));
+
+	/* The gap opens behind the newest row. */
+	if (ring->head > 0)
+	{
+		const EqlValue *oldest = eql_ring_first(ring, width);
+
+		ring->head += capacity - ring->capacity;
+		memmove(eql_ring_first(ring, width), oldest, bytes(capacity - ring->head, width));
+	}
+	ring->capacity = capacity;
 }
 
 void
 eql_ring_shrink(EqlHeap *heap, EqlRing *ring, int width)
 {
-	resize(heap, ring, width, ring->count * 2 + 2);
+	uint32_t capacity = ring->count * 2 + 2;
+	EqlValue *values = eql_alloc(heap, bytes(capacity, width));
+	uint32_t before_end = EQL_MIN(ring->count, ring->capacity - ring->head);
+
+	memcpy(values, eql_ring_first(ring, width), bytes(before_end, width));
+	memcpy(values + (size_t) before_end * width, ring->values,
+		   bytes(ring->count - before_end, width));
+	eql_free(heap, ring->values, bytes(ring->capacity, width));
+	*ring = (EqlRing){.values = values, .count = ring->count, .capacity = capacity};
 }
 
 void

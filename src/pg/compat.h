@@ -36,6 +36,29 @@
 	ExecuteTruncateGuts(relations, oids, logged, behavior, restart)
 #endif
 
+#if PG_VERSION_NUM < 160000
+/* For MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM only. */
+#define repalloc_extended eql_repalloc_extended
+static inline void *
+repalloc_extended(void *pointer, Size size, int flags)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	void *volatile moved = NULL;
+
+	PG_TRY();
+	{
+		moved = repalloc_huge(pointer, size);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	return moved;
+}
+#endif
+
 #if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)
 #endif

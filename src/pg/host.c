@@ -17,6 +17,7 @@
 #include "utils/formatting.h"
 #include "utils/memutils.h"
 
+#include "pg/compat.h"
 #include "pg/convert.h"
 #include "pg/host.h"
 #include "pg/json.h"
@@ -97,12 +98,14 @@ eql_zone(const char *name)
 }
 
 static void *
-allocate(EqlHost *host, size_t size)
+allocate(EqlHost *host, void *block, size_t size)
 {
+	int flags = MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM;
+
 	if (!AllocHugeSizeIsValid(size))
 		return NULL;
-	return MemoryContextAllocExtended(((ServerHost *) host)->context, size,
-									  MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
+	return block ? repalloc_extended(block, size, flags)
+				 : MemoryContextAllocExtended(((ServerHost *) host)->context, size, flags);
 }
 
 static void

@@ -27,9 +27,9 @@ typedef struct Round
 } Round;
 
 static void *
-allocate(EqlHost *host, size_t size)
+allocate(EqlHost *host, void *block, size_t size)
 {
-	return malloc(size);
+	return realloc(block, size);
 }
 
 static void

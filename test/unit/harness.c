@@ -26,8 +26,20 @@ const TestZone test_zone_berlin = {EQL_HOUR, EQL_HOUR};
 static int tests_run;
 static int tests_failed;
 
+static void
+release(EqlHost *base, void *memory)
+{
+	TestHost *host = (TestHost *) base;
+	Block *block = (Block *) memory - 1;
+
+	host->bytes -= block->size;
+	eql_list_remove(&host->blocks, &block->link);
+	free(block);
+}
+
+/* A block always moves, so that the sanitizer sees any use of the old one. */
 static void *
-allocate(EqlHost *base, size_t size)
+allocate(EqlHost *base, void *old, size_t size)
 {
 	TestHost *host = (TestHost *) base;
 
@@ -42,18 +54,12 @@ allocate(EqlHost *base, size_t size)
 	block->size = size;
 	host->bytes += size;
 	eql_list_append(&host->blocks, &block->link);
+	if (old)
+	{
+		memcpy(block + 1, old, EQL_MIN(size, ((Block *) old - 1)->size));
+		release(base, old);
+	}
 	return block + 1;
-}
-
-static void
-release(EqlHost *base, void *memory)
-{
-	TestHost *host = (TestHost *) base;
-	Block *block = (Block *) memory - 1;
-
-	host->bytes -= block->size;
-	eql_list_remove(&host->blocks, &block->link);
-	free(block);
 }
 
 static void
