@@ -11,8 +11,10 @@
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "pg/compat.h"
 #include "pg/journal/shelf.h"
@@ -34,10 +36,29 @@ static const char *const names[] = {
 
 StaticAssertDecl(lengthof(names) == EQL_STORE_SHELF(2), "each shelf has a name");
 
+/* A transaction of one event asks several times. */
+static Oid known[lengthof(names)];
+
+static void
+forget_oids(Datum argument, int cache, uint32 hash)
+{
+	memset(known, 0, sizeof(known));
+}
+
 Oid
 eql_shelf_oid(int number)
 {
-	return get_relname_relid(names[number], get_namespace_oid("eql", true));
+	static bool watching;
+
+	if (!watching)
+	{
+		CacheRegisterSyscacheCallback(RELNAMENSP, forget_oids, 0);
+		CacheRegisterSyscacheCallback(NAMESPACENAME, forget_oids, 0);
+		watching = true;
+	}
+	if (!OidIsValid(known[number]))
+		known[number] = get_relname_relid(names[number], get_namespace_oid("eql", true));
+	return known[number];
 }
 
 EqlShelf

@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
-#include "access/table.h"
 #include "access/xact.h"
 #include "access/xloginsert.h"
 #include "catalog/index.h"
@@ -21,6 +20,7 @@
 
 #include "pg/compat.h"
 #include "pg/results/indexes.h"
+#include "pg/sql.h"
 
 static void
 write_metapage(Oid oid)
@@ -41,17 +41,6 @@ write_metapage(Oid oid)
 	index_close(index, NoLock);
 }
 
-/* An event trigger may have put rows in it. */
-static bool
-is_empty(Oid oid)
-{
-	Relation table = table_open(oid, AccessExclusiveLock);
-	bool empty = RelationGetNumberOfBlocks(table) == 0;
-
-	table_close(table, NoLock);
-	return empty;
-}
-
 void
 eql_index_new_table(Oid table, const char *column, EqlIndexKind kind)
 {
@@ -66,7 +55,7 @@ eql_index_new_table(Oid table, const char *column, EqlIndexKind kind)
 		.primary = kind == EQL_INDEX_PRIMARY,
 		.isconstraint = kind != EQL_INDEX_PLAIN,
 	};
-	bool skip_build = is_empty(table);
+	bool skip_build = eql_is_empty_table(table); /* an event trigger may have filled it */
 	Oid index = eql_define_index(table, &statement, skip_build).objectId;
 
 	CommandCounterIncrement();

@@ -65,19 +65,28 @@ eql_target_lock(EqlTarget *target, int output)
 	}
 }
 
-/* The highest seq in the table, which a user may have filled or made anew. Finds its sequence. */
-static int64
-highest_seq(const EqlTarget *target, Oid *sequence)
+/* The sequence behind the table's seq, or InvalidOid. */
+static Oid
+find_sequence(Oid table)
 {
-	const char *name = eql_qualified_name(target->table);
-	EqlRows found = eql_sql_as_user(
-		psprintf("SELECT pg_catalog.max(" EQL_SEQ_COLUMN ")::pg_catalog.int8,"
-				 " pg_catalog.pg_get_serial_sequence($1, '" EQL_SEQ_COLUMN "')::pg_catalog.regclass"
-				 " FROM %s",
-				 name),
-		eql_arg_text(name));
+	EqlRows found = EQL_SQL("SELECT pg_get_serial_sequence($1, '" EQL_SEQ_COLUMN "')::regclass",
+							eql_arg_text(eql_qualified_name(table)));
 
-	*sequence = DatumGetObjectId(eql_get(&found, 0, 1));
+	return DatumGetObjectId(eql_get(&found, 0, 0));
+}
+
+/* The highest seq in the table, which a user may have filled or made anew. */
+static int64
+highest_seq(Oid table)
+{
+	if (eql_is_empty_table(table))
+		return 0;
+
+	EqlRows found = eql_sql_as_user(psprintf("SELECT pg_catalog.max(" EQL_SEQ_COLUMN
+											 ")::pg_catalog.int8 FROM %s",
+											 eql_qualified_name(table)),
+									eql_arg_int(0));
+
 	return DatumGetInt64(eql_get(&found, 0, 0));
 }
 
@@ -85,8 +94,9 @@ highest_seq(const EqlTarget *target, Oid *sequence)
 void
 eql_target_number(EqlTarget *target, List *rows)
 {
-	Oid sequence = target->sequence;
-	int64 last = OidIsValid(sequence) ? 0 : highest_seq(target, &sequence);
+	bool known = OidIsValid(target->sequence);
+	int64 last = known ? 0 : highest_seq(target->table);
+	Oid sequence = known ? target->sequence : find_sequence(target->table);
 	ListCell *cell;
 
 	if (OidIsValid(sequence))
@@ -94,8 +104,9 @@ eql_target_number(EqlTarget *target, List *rows)
 		int64 next = nextval_internal(sequence, false);
 
 		last = Max(last, next - 1);
-		DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence),
-							Int64GetDatum(last + list_length(rows)));
+		if (last + list_length(rows) > next)
+			DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence),
+								Int64GetDatum(last + list_length(rows)));
 	}
 	target->sequence = sequence;
 	foreach(cell, rows)
