@@ -73,6 +73,7 @@ run_round(void *argument)
 
 		if (rule->failed)
 			continue;
+		eql_rouse(rule);
 		rule->work = 0;
 		rule->fresh_bytes = 0;
 		round->body(rule, round->argument);
@@ -160,8 +161,11 @@ next_slice_rows(const EqlEngine *engine, int from, int most)
 	const EqlTime *arrivals = engine->slice.arrivals;
 	int rows = EQL_MIN(most, EQL_MIN(engine->slice_rows, 1 + SLICE_VALUES / engine->widest));
 
+	/* Among other streams' events, a rule's first may come at any instant. */
+	EqlTime span = engine->slice.chunk->order ? 1 : engine->least_idle;
+
 	for (int n = 1; arrivals && engine->idle_clocks && n < rows; n++)
-		if (arrivals[from + n] != arrivals[from])
+		if (arrivals[from + n] - arrivals[from] >= span)
 			return n;
 	return rows;
 }
@@ -191,8 +195,10 @@ eql_engine_feed(EqlEngine *engine, const EqlChunk *chunk, int from, int to, EqlT
 
 		eql_slice_next(slice, next_slice_rows(engine, from, singly ? 1 : to - from));
 		eql_router_run(router, &engine->rules, slice);
+		eql_doze_begin_slice(&engine->dispatcher);
 		eql_engine_run_each(engine, router->touched.items, router->touched.count, dispatch,
 							&engine->dispatcher);
+		eql_doze_end_slice(&engine->dispatcher);
 		if (engine->symbols.bytes - before > SLICE_SYMBOL_BYTES || router->hits.count > SLICE_HITS)
 			engine->slice_rows = EQL_MAX(slice->count / 4, 1);
 		else

@@ -144,7 +144,7 @@ extern void eql_rule_inherit(EqlRule *rule, EqlRule *from);
 /* Makes just these keys of an alarm active, without a row. */
 extern void eql_rule_set_alarms(EqlRule *rule, const EqlText *keys, int count);
 
-extern EqlRuleStats eql_rule_stats(const EqlRule *rule);
+extern EqlRuleStats eql_rule_stats(EqlRule *rule);
 
 /*
  * Saves the rule's state, between calls, as pieces of about a megabyte; and loads it, in place of

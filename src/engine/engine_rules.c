@@ -65,7 +65,9 @@ eql_rule_create(EqlEngine *engine, const EqlPlan *plan, const EqlRuleOptions *op
 	}
 	eql_list_append(&engine->rules, &creation.rule->link);
 	engine->nrules++;
-	engine->idle_clocks += has_idle_clock(creation.rule);
+	if (has_idle_clock(creation.rule) &&
+		(engine->idle_clocks++ == 0 || options->idle < engine->least_idle))
+		engine->least_idle = options->idle;
 	eql_router_invalidate(&engine->router);
 	return creation.rule;
 }
@@ -125,6 +127,7 @@ eql_rule_set_active(EqlRule *rule, bool active)
 {
 	if (active == rule->active || rule->failed)
 		return;
+	eql_rouse(rule);
 	rule->events_in += active ? -stream_events(rule) : stream_events(rule);
 	rule->active = active;
 	eql_timer_cancel(&rule->wake);
@@ -234,8 +237,9 @@ eql_rule_set_alarms(EqlRule *rule, const EqlText *keys, int count)
 }
 
 EqlRuleStats
-eql_rule_stats(const EqlRule *rule)
+eql_rule_stats(EqlRule *rule)
 {
+	eql_rouse(rule);
 	return (EqlRuleStats){events_in(rule), rule->heap->size, rule->now};
 }
 
@@ -251,6 +255,7 @@ walk(void *argument)
 	EqlRule *rule = ((Walk *) argument)->rule;
 	EqlArchive *archive = &((Walk *) argument)->archive;
 
+	eql_rouse(rule);
 	archive->symbols = rule->symbols;
 	archive->heap = eql_heap_create(rule->host);
 	eql_archive_begin(archive);

@@ -192,7 +192,34 @@ clock_after(const EqlRule *rule, const EqlStreamTimes *times, int position)
 	return EQL_MAX(mark - rule->options.lateness, least);
 }
 
-/* Where "idle" counts, all events of a slice arrive at one instant. */
+EqlReading
+eql_event_clock_read(const EqlRule *rule, EqlDispatcher *dispatcher)
+{
+	const EqlStreamTimes *times = times_of(rule, dispatcher);
+
+	return (EqlReading){times->marks[dispatcher->slice->count - 1], times->last_arrival};
+}
+
+EqlTime
+eql_event_clock_quiet_until(const EqlRule *rule, EqlReading reading)
+{
+	if (!rule->started || rule->event_clock->mark < reading.mark)
+		return EQL_LONG_AGO;
+	return rule->timers.earliest == EQL_NEVER ? EQL_NEVER
+											  : rule->timers.earliest + rule->options.lateness;
+}
+
+void
+eql_event_clock_catch_up(EqlRule *rule, EqlReading reading)
+{
+	EqlEventClock *clock = rule->event_clock;
+
+	clock->mark = EQL_MAX(clock->mark, reading.mark);
+	clock->last_arrival = reading.last_arrival;
+	rule->now = EQL_MAX(rule->now, clock->mark - rule->options.lateness);
+}
+
+/* The engine cuts slices so that "idle" can only have passed before their first event. */
 void
 eql_event_clock_begin(EqlRule *rule, EqlDispatcher *dispatcher)
 {
@@ -203,7 +230,7 @@ eql_event_clock_begin(EqlRule *rule, EqlDispatcher *dispatcher)
 	dispatcher->reorders = true;
 	if (times->last_arrival == EQL_NEVER)
 		return;
-	clock->mark = mark_at(rule, times->last_arrival);
+	clock->mark = mark_at(rule, eql_arrival(slice, 0));
 	clock->last_arrival = times->last_arrival;
 	if (rule->started && rule->options.lateness == 0 && times->first >= clock->mark)
 	{
@@ -313,6 +340,8 @@ eql_event_clock_next_due(const EqlRule *rule)
 		return clock->last_arrival;
 	if (rule->options.idle == 0)
 		return EQL_NEVER;
+	if (rule->dozing) /* its mark may move up to the timer meanwhile */
+		return clock->last_arrival + rule->options.idle;
 	return EQL_MAX(clock->last_arrival + EQL_MAX(rule->options.idle, mark - clock->mark), mark);
 }
 

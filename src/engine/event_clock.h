@@ -23,6 +23,13 @@ extern void eql_event_clock_begin(EqlRule *rule, EqlDispatcher *dispatcher);
 extern void eql_event_clock_take(EqlRule *rule, EqlDispatcher *dispatcher, const EqlPick *pick);
 extern void eql_event_clock_end(EqlRule *rule, const EqlDispatcher *dispatcher);
 
+/* For doze.c. What the slice alone tells a rule of these streams, which it has events of. */
+extern EqlReading eql_event_clock_read(const EqlRule *rule, EqlDispatcher *dispatcher);
+
+/* The mark at which it next has work; EQL_LONG_AGO if the reading cannot stand for its own. */
+extern EqlTime eql_event_clock_quiet_until(const EqlRule *rule, EqlReading reading);
+extern void eql_event_clock_catch_up(EqlRule *rule, EqlReading reading);
+
 /* In these, "now" and the result are on the arrival clock. */
 extern void eql_event_clock_advance(EqlRule *rule, EqlTime now);
 extern EqlTime eql_event_clock_next_due(const EqlRule *rule);

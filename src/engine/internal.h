@@ -5,7 +5,7 @@
 #ifndef EQL_ENGINE_INTERNAL_H
 #define EQL_ENGINE_INTERNAL_H
 
-#include "engine/route/dispatch.h"
+#include "engine/route/doze.h"
 
 struct EqlEngine
 {
@@ -19,7 +19,8 @@ struct EqlEngine
 	EqlRule *volatile running;
 	EqlTimers wakes; /* of the active rules, on the arrival clock */
 	EqlLane *wake_lane;
-	int idle_clocks; /* rules whose event clock has an idle time */
+	int idle_clocks;    /* rules whose event clock has an idle time */
+	EqlTime least_idle; /* none of those has a shorter one */
 	int slice_rows;
 	int widest; /* the most values that a rule takes of one event */
 	EqlRouter router;

@@ -40,8 +40,9 @@ struct EqlPort
 	EqlReceive receive;
 	EqlReceiveRun receive_run; /* may be NULL */
 	void *context;
-	uint64_t sources; /* of its filters */
-	uint64_t late;    /* of those with a late part */
+	const EqlCode *store; /* if all that the query does is this; see eql_plain_store() */
+	uint64_t sources;     /* of its filters */
+	uint64_t late;        /* of those with a late part */
 	bool wants_all;
 	bool starts_partitions; /* so it needs even events that the query does not want */
 	bool is_keyed;

@@ -50,6 +50,8 @@ struct EqlRule
 	/* The engine's. */
 	EqlLink link;
 	EqlTimer wake;
+	int bed; /* among its route's dozers, or -1; see route/doze.h */
+	bool dozing;
 	uint64_t touched;   /* the last slice that it was found for */
 	uint64_t events_in; /* before it last became active, less its streams' counts then */
 };

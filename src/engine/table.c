@@ -7,6 +7,7 @@
  */
 #include "engine/table.h"
 #include "engine/code/build.h"
+#include "engine/select/select.h"
 
 typedef struct Entry
 {
@@ -92,7 +93,7 @@ drop_stalest(Table *table)
 	drop(table, entry);
 }
 
-static void
+EQL_INLINE void
 write_row(Table *table, const EqlValue *key, const EqlValue *row, bool only)
 {
 	Entry *entry = find(table, key);
@@ -169,6 +170,38 @@ EQL_FUNCTION(run_write)
 
 	write_row(table, values, values + table->shape.nkeys, code->index);
 	return EQL_NULL;
+}
+
+const EqlCode *
+eql_plain_store(const EqlRunner *runner)
+{
+	const EqlSelect *select = runner->select;
+	const EqlQuery *query = runner->query;
+
+	if (query->action == NULL || query->action->op != EQL_OP_STORE || query->having ||
+		select->where || select->window || select->grouping)
+		return NULL;
+	for (int i = 0; i < query->action->nargs; i++)
+		if (query->action->args[i]->reads & ~EQL_READS_CLOCK)
+			return NULL;
+	return select->emitter.action;
+}
+
+void
+eql_store_run(const EqlCode *code, EqlRunner *runner, const EqlValue *events, int count)
+{
+	EqlFrame *frame = &runner->frame;
+	Table *table = table_of(code, frame);
+	int width = eql_width(runner->layouts[0]);
+
+	for (int n = 0; n < count; n++, events += width)
+	{
+		frame->sources[0] = events;
+
+		const EqlValue *values = eql_run_operands(code, frame, code->nargs);
+
+		write_row(table, values, values + table->shape.nkeys, true);
+	}
 }
 
 static EqlValue

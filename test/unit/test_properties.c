@@ -21,6 +21,7 @@ typedef enum Disturbance
 	RELOAD = 1 << 2,
 	NEIGHBOURS = 1 << 3,
 	COLLECT = 1 << 4,
+	TWINS = 1 << 5, /* enough to give its filters an index */
 } Disturbance;
 
 static const struct
@@ -32,6 +33,7 @@ static const struct
 	{CUT | ADVANCE, "with the clock advanced at random"},
 	{RELOAD, "saved and loaded"},
 	{CUT | NEIGHBOURS, "beside other rules"},
+	{CUT | ADVANCE | TWINS, "beside copies of itself"},
 	{CUT | ADVANCE | RELOAD | NEIGHBOURS | COLLECT, "with all at once, and symbols collected"},
 };
 
@@ -70,6 +72,11 @@ change_a_neighbour(Trial *trial)
 	*neighbour = test_compile(&trial->rig, test_below(&trial->random, 2)
 											   ? trial->rule->text
 											   : TEST_PICK(&trial->random, neighbour_texts));
+	if (test_below(&trial->random, 2))
+	{
+		(*neighbour)->options.event_clock = trial->rule->options.event_clock;
+		(*neighbour)->options.idle = trial->rule->options.idle * test_below(&trial->random, 3);
+	}
 	test_start(*neighbour, trial->now);
 }
 
@@ -128,6 +135,8 @@ run(Trial *trial, const char *text, int seed, unsigned disturbances)
 	trial->now = starts[seed % EQL_LENGTH(starts)] - STEPS / 2 * rule->pace;
 	trial->script = test_random_script(rule, &trial->random, trial->now, STEPS);
 	test_start(rule, trial->now);
+	for (int i = 0; (disturbances & TWINS) && i < 2; i++)
+		test_start(test_compile(&trial->rig, text), trial->now);
 	for (int done = 0, count; done < trial->script.count; done += count)
 	{
 		int most = !disturbances ? 1 : disturbances & CUT ? 1 << test_below(&trial->random, 7) : 8;

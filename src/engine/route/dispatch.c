@@ -7,6 +7,7 @@
 #include "engine/block.h"
 #include "engine/event_clock.h"
 #include "engine/route/lookahead.h"
+#include "engine/table.h"
 
 #define WORDS (EQL_SLICE_ROWS / 64)
 
@@ -205,6 +206,44 @@ run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
 					  &dispatcher->picks.items[dispatcher->first_picks[word * 64 + (int) bit]]);
 }
 
+/* Whether the slice only goes into tables, each from one port, so that ports need not take turns.
+ */
+static bool
+only_stores(const EqlDispatcher *dispatcher, const EqlRule *rule)
+{
+	uint64_t tables = 0;
+
+	if (dispatcher->instants || dispatcher->reorders)
+		return false;
+	EQL_EACH(each, rule->ports)
+	{
+		const EqlPort *port = *each;
+
+		if (!eql_port_may_want(port, dispatcher->slice))
+			continue;
+		if (!port->store || !port->is_direct || (tables & EQL_BIT(port->store->slot % 64)))
+			return false;
+		tables |= EQL_BIT(port->store->slot % 64);
+	}
+	return true;
+}
+
+static void
+run_stores(EqlDispatcher *dispatcher, EqlRule *rule)
+{
+	begin_event(dispatcher, rule, 0);
+	EQL_EACH(port, rule->ports)
+	{
+		if (!eql_port_may_want(*port, dispatcher->slice))
+			continue;
+
+		Selected selected = select_events(dispatcher, *port, (*port)->route->view);
+
+		eql_store_run((*port)->store, (*port)->runner, dispatcher->values.items + selected.values,
+					  selected.selection.count);
+	}
+}
+
 void
 eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule)
 {
@@ -224,7 +263,9 @@ eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule)
 		only = *port;
 		count++;
 	}
-	if (count == 1 && !dispatcher->reorders)
+	if (count > 0 && only->store && only_stores(dispatcher, rule))
+		run_stores(dispatcher, rule);
+	else if (count == 1 && !dispatcher->reorders)
 		run_port(dispatcher, rule, only, only->route->view);
 	else if (count > 0)
 		run_ports(dispatcher, rule);

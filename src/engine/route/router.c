@@ -2,7 +2,7 @@
  * router.c
  *	  Routes, and looking a slice up in their indexes.
  */
-#include "engine/route/router.h"
+#include "engine/route/doze.h"
 
 static const EqlMapShape route_shape = {1, sizeof(EqlRoute)};
 
@@ -53,11 +53,25 @@ enter_port(EqlHeap *heap, const EqlPort *port)
 }
 
 static void
+enter_scanner(EqlHeap *heap, EqlRule *rule)
+{
+	EQL_EACH(port, rule->ports)
+		(*port)->is_scanned = must_scan(*port);
+	if (eql_doze_enrol(rule, heap))
+		return;
+	EQL_EACH(port, rule->ports)
+		if ((*port)->is_scanned || rule->event_clock)
+			EQL_PUSH(heap, (*port)->route->scanners, rule);
+}
+
+static void
 build(EqlRouter *router, const EqlList *rules)
 {
 	EqlRoute *route;
 
 	eql_router_invalidate(router);
+	EQL_LIST_EACH(EqlRule, rule, link, rules)
+		eql_rouse(rule);
 
 	EqlHeap *heap = router->index_heap = eql_heap_create(router->heap->host);
 
@@ -70,22 +84,8 @@ build(EqlRouter *router, const EqlList *rules)
 	for (size_t cursor = 0; (route = eql_map_next(&router->routes, route_shape, &cursor));)
 		eql_route_build_indexes(route, heap);
 	EQL_LIST_EACH(EqlRule, rule, link, rules)
-		EQL_EACH(port, rule->ports)
-		{
-			(*port)->is_scanned = must_scan(*port);
-			if ((*port)->is_scanned || rule->event_clock)
-				EQL_PUSH(heap, (*port)->route->scanners, rule);
-		}
+		enter_scanner(heap, rule);
 	router->is_built = true;
-}
-
-EQL_INLINE void
-touch(EqlRouter *router, EqlRule *rule, const EqlSlice *slice)
-{
-	if (rule->touched == slice->serial || !rule->active)
-		return;
-	rule->touched = slice->serial;
-	EQL_PUSH(router->heap, router->touched, rule);
 }
 
 static void
@@ -99,7 +99,7 @@ add_hit(EqlRouter *router, EqlFilter *filter, const EqlSlice *slice, int row)
 	{
 		filter->hits = (EqlHits){slice->serial, hit, hit};
 		filter->port->hit_slice = slice->serial;
-		touch(router, filter->port->runner->rule, slice);
+		eql_router_touch(router, filter->port->runner->rule, slice);
 	}
 	filter->hits.last = hit;
 }
@@ -173,7 +173,7 @@ eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 {
 	if (!router->is_built)
 		build(router, rules);
-	router->hits.count = router->touched.count = 0;
+	router->hits.count = router->touched.count = router->bedded.count = 0;
 	EQL_EACH(view, slice->views)
 	{
 		EqlRoute *route = view->count ? find_route(router, view->section->stream) : NULL;
@@ -183,8 +183,10 @@ eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 		route->events += (uint64_t) view->count;
 		route->view = view;
 		route->slice = slice->serial;
+		if (route->dozers.beds.count > 0)
+			EQL_PUSH(router->heap, router->bedded, route);
 		EQL_EACH(rule, route->scanners)
-			touch(router, *rule, slice);
+			eql_router_touch(router, *rule, slice);
 		EQL_EACH(index, route->indexes)
 			look_up(router, route, *index);
 	}

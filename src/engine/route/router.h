@@ -12,6 +12,29 @@
 
 #include "engine/route/test.h"
 
+/* What an event clock has learnt from the events so far. */
+typedef struct EqlReading
+{
+	EqlTime mark;
+	EqlTime last_arrival;
+} EqlReading;
+
+typedef struct EqlBed
+{
+	EqlTime until; /* the mark at which the rule wakes; EQL_LONG_AGO if it is awake */
+	EqlRule *rule;
+} EqlBed;
+
+/* The rules of a route that may doze; see doze.h. */
+typedef struct EqlDozers
+{
+	EQL_VECTOR(EqlBed) beds;
+	int count; /* of those that do */
+	EqlTime least_idle;
+	EqlReading reading; /* up to the current slice */
+	EqlReading next;    /* ... and with it */
+} EqlDozers;
+
 /* One for each stream that a rule has ever read. */
 typedef struct EqlRoute
 {
@@ -22,6 +45,7 @@ typedef struct EqlRoute
 	EQL_VECTOR(EqlFilter *) filters;
 	EQL_VECTOR(EqlRule *) scanners; /* the rules that must see every slice */
 	EQL_VECTOR(struct EqlColumnIndex *) indexes;
+	EqlDozers dozers;
 } EqlRoute;
 
 typedef struct EqlHit
@@ -39,6 +63,7 @@ typedef struct EqlRouter
 	bool is_built;
 	EQL_VECTOR(EqlHit) hits;
 	EQL_VECTOR(EqlRule *) touched;
+	EQL_VECTOR(EqlRoute *) bedded; /* the routes of this slice that have beds */
 } EqlRouter;
 
 extern EqlRoute *eql_router_route(EqlRouter *router, int32_t stream);
@@ -48,6 +73,15 @@ extern void eql_router_invalidate(EqlRouter *router);
 
 /* Lists the active rules that may want an event of the slice in "touched", and notes the hits. */
 extern void eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice);
+
+EQL_INLINE void
+eql_router_touch(EqlRouter *router, EqlRule *rule, const EqlSlice *slice)
+{
+	if (rule->touched == slice->serial || !rule->active)
+		return;
+	rule->touched = slice->serial;
+	EQL_PUSH(router->heap, router->touched, rule);
+}
 
 /* The view of the port's stream in this slice, or NULL. */
 EQL_INLINE const EqlView *

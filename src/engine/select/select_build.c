@@ -3,6 +3,8 @@
  *	  Choosing the least that a query must keep, and laying its entries out.
  */
 #include "engine/select/select.h"
+#include "engine/port.h"
+#include "engine/table.h"
 
 #define LOCAL_CLOCK_STEP (30 * EQL_MINUTE) /* local clocks are moved by multiples of this */
 
@@ -236,6 +238,7 @@ eql_select_listen(EqlRunner *runner)
 		eql_listen(runner, 0, filter, eql_select_receiver(select), select);
 		if (only_accumulates(select))
 			eql_listen_to_runs(runner, 0, eql_select_receive_run);
+		eql_port(runner, runner->layouts[0])->store = eql_plain_store(runner);
 	}
 	if (window && window->key.count)
 		eql_expect_lookups(
