@@ -72,6 +72,9 @@ typedef struct EqlChunk
 /* Fails with EQL_ERROR_CORRUPT. Whatever the bytes, nothing is later read outside them. */
 extern void eql_chunk_open(EqlHeap *heap, EqlChunk *chunk, EqlText encoded);
 
+/* Copies all its events into a chunk that has room for them. */
+extern void eql_chunk_append_section(EqlChunkWriter *writer, const EqlChunkSection *section);
+
 /* The word with this code, which is NULL if the column has none. */
 extern EqlDatum eql_chunk_word(const EqlChunkColumn *column, int code);
 

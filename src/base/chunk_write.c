@@ -233,6 +233,23 @@ eql_chunk_append(EqlChunkWriter *writer, const EqlStream *stream, const EqlDatum
 	writer->surveyed = false;
 }
 
+void
+eql_chunk_append_section(EqlChunkWriter *writer, const EqlChunkSection *section)
+{
+	EqlColumn columns[EQL_MAX_COLUMNS];
+	EqlDatum event[EQL_MAX_COLUMNS];
+	EqlStream stream = {.id = section->stream, .ncolumns = section->ncolumns, .columns = columns};
+
+	for (int i = 0; i < section->ncolumns; i++)
+		columns[i].type = section->columns[i].type;
+	for (int row = 0; row < section->rows; row++)
+	{
+		for (int i = 0; i < section->ncolumns; i++)
+			event[i] = eql_chunk_datum(&section->columns[i], row);
+		eql_chunk_append(writer, &stream, event);
+	}
+}
+
 int
 eql_chunk_count(const EqlChunkWriter *writer)
 {

@@ -54,7 +54,7 @@ sow(EqlRunner *runner, EqlPosition record, EqlControl control, EqlTime now)
 		else
 		{
 			set_alone(runner, true);
-			eql_watched_feed(chunk, now);
+			eql_watched_feed(chunk, now, NULL);
 			set_alone(runner, false);
 		}
 	}
@@ -144,7 +144,7 @@ warm_up(EqlRunner *runner, EqlPosition from)
 		EQL_EACH(section, chunk->sections)
 			if (eql_stream_by_id(section->stream) == NULL)
 				section->stream = 0;
-		eql_watched_feed(chunk, entry->at.stamp);
+		eql_watched_feed(chunk, entry->at.stamp, NULL);
 	}
 	set_alone(runner, false);
 	eql_reader_close(reader);

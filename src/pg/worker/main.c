@@ -26,7 +26,8 @@
 #include "pg/worker/worker.h"
 
 /* Under a stream of small commits, one round serves all those of this long. */
-#define SHORTEST_ROUND 400
+#define ROUND_WITH_LISTENERS 400
+#define ROUND_WITHOUT (2 * EQL_MILLISECOND) /* nobody who polls a table can tell */
 
 EqlWorker eql_worker;
 
@@ -83,11 +84,12 @@ pace(EqlTime started)
 {
 	static EqlTime previous;
 	static int streak;
-	EqlTime left = started + SHORTEST_ROUND - eql_monotonic_time();
+	EqlTime shortest = eql_worker.listened_to ? ROUND_WITH_LISTENERS : ROUND_WITHOUT;
+	EqlTime left = started + shortest - eql_monotonic_time();
 	bool synced =
 		EQL_SHARED_GET(eql_worker.database, sync_target) > eql_worker.horizon - EQL_MILLISECOND;
 
-	streak = started < previous + 2 * SHORTEST_ROUND && !synced ? Min(streak + 1, 3) : 0;
+	streak = started < previous + 2 * shortest && !synced ? Min(streak + 1, 3) : 0;
 	previous = started;
 	if (streak == 3 && left > 0)
 		pg_usleep(left);

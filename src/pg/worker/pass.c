@@ -15,6 +15,15 @@
 /* What it costs to replay an entry, beyond its bytes. */
 #define ENTRY_WEIGHT 256
 
+/* A pass goes on for some ten times what its rules, and opening their tables, cost it anyway. */
+#define TIME_PER_RULE 5
+#define TIME_PER_WRITER 500
+#define MOST_EXTRA_TIME (500 * EQL_MILLISECOND)
+
+/* Rows are written while they are still in the cache, and their memory is used again. */
+#define MOST_BUFFERED ((size_t) 8 * 1024 * 1024)
+#define BUFFERED_PER_WRITER ((size_t) 8 * 1024)
+
 typedef struct Pass
 {
 	EqlPosition cursor;
@@ -84,9 +93,13 @@ muster(Pass *pass, bool *anyone)
 }
 
 static bool
-is_out_of_time(const Pass *pass)
+must_end(const Pass *pass)
 {
-	return eql_monotonic_time() >= pass->deadline;
+	EqlTime extra =
+		(EqlTime) TIME_PER_RULE * members.count + (EqlTime) TIME_PER_WRITER * eql_worker.writers;
+
+	return eql_monotonic_time() >= pass->deadline + Min(extra, MOST_EXTRA_TIME) ||
+		   eql_worker.buffered >= MOST_BUFFERED + BUFFERED_PER_WRITER * eql_worker.writers;
 }
 
 /*
@@ -109,7 +122,7 @@ advance(Pass *pass, EqlTime time)
 		if (step == time)
 			break;
 		pass->cursor = eql_position_at(step + 1);
-		if (is_out_of_time(pass))
+		if (must_end(pass))
 			return false;
 	}
 	eql_worker.instant = time;
@@ -142,11 +155,26 @@ feed(const EqlChunk *chunk, EqlPosition at)
 
 	if (hide)
 		eql_rule_set_active(author->program.rule, false);
-	eql_watched_feed(chunk, at.stamp);
+	eql_watched_feed(chunk, at.stamp, NULL);
 	if (hide)
 		eql_rule_set_active(author->program.rule, true);
+}
+
+static bool
+can_bundle(const Pass *pass, const EqlEntry *entry)
+{
+	return entry->kind == EQL_ENTRY_EVENTS && entry->at.writer == 0 && !pass->exact;
+}
+
+static void
+take_events(const Pass *pass, const EqlEntry *entry, const EqlChunk *chunk, size_t bytes)
+{
 	if (eql_worker.facts->in_pass)
-		count_events(chunk, at.stamp);
+		count_events(chunk, entry->at.stamp);
+	if (can_bundle(pass, entry) && eql_bundle_add(chunk, bytes, entry->at.stamp))
+		return;
+	eql_bundle_feed();
+	feed(chunk, entry->at);
 }
 
 void
@@ -297,7 +325,7 @@ take(Pass *pass, EqlReader *reader, const EqlEntry *entry)
 		pass->weight += (int64) bytes.length;
 		eql_chunk_open(eql_worker.heap, &eql_worker.chunk, bytes);
 		if (entry->kind == EQL_ENTRY_EVENTS)
-			feed(&eql_worker.chunk, entry->at);
+			take_events(pass, entry, &eql_worker.chunk, bytes.length);
 		else
 			set_variables(&eql_worker.chunk, entry->at.stamp);
 	}
@@ -314,14 +342,19 @@ sweep_to(Pass *pass, EqlPosition end)
 
 	while (going && (entry = eql_reader_next(reader)) != NULL)
 	{
-		going = advance(pass, entry->at.stamp);
+		if (!can_bundle(pass, entry) || !eql_bundle_reaches(entry->at.stamp))
+		{
+			eql_bundle_feed();
+			going = advance(pass, entry->at.stamp);
+		}
 		if (going)
 		{
 			take(pass, reader, entry);
-			going = !is_out_of_time(pass);
+			going = !must_end(pass);
 		}
 	}
 	eql_reader_close(reader);
+	eql_bundle_feed();
 	if (going && (going = advance(pass, eql_position_clock(end))))
 		pass->cursor = end;
 
@@ -340,6 +373,8 @@ eql_pass_run(EqlPosition from, EqlTime deadline)
 
 	eql_work_begin("running rules");
 	members.count = 0;
+	eql_worker.writers = 0;
+	eql_worker.buffered = 0;
 	EQL_EACH_RUNNER(runner)
 		if (can_run(runner) && !eql_position_before(runner->position, from))
 			EQL_PUSH(eql_worker.heap, members, runner);

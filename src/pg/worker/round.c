@@ -14,8 +14,6 @@
 #include "pg/worker/worker.h"
 
 #define PASS_TIME (25 * EQL_MILLISECOND)
-#define PASS_TIME_PER_RULE 25
-#define LONGEST_PASS (250 * EQL_MILLISECOND)
 #define UPKEEP_PERIOD EQL_SECOND
 #define BOARD_PERIOD (100 * EQL_MILLISECOND)
 
@@ -28,6 +26,7 @@ typedef struct Survey
 	EqlStanding standing;
 	EqlTime due;      /* by the journal's clock */
 	EqlTime retry_at; /* by the monotonic clock */
+	bool notifies;    /* some rule does */
 	bool waits;       /* a rule has something to do, once another worker has got further */
 	int holds;        /* their sum, to tell a change by */
 	uint32 reads;
@@ -50,27 +49,18 @@ find_runnable(EqlPosition *oldest, EqlPosition *newest)
 	return newest->stamp != 0;
 }
 
-/* Each pass ends by opening the tables of all rules that have rows, so many rules get longer ones.
- */
-static EqlTime
-pass_deadline(void)
-{
-	return eql_monotonic_time() +
-		   Min(PASS_TIME + PASS_TIME_PER_RULE * eql_worker.runners.count, LONGEST_PASS);
-}
-
 /* Returns whether there is more to do. */
 static bool
 run_rules(void)
 {
-	EqlTime deadline = pass_deadline();
+	EqlTime deadline = eql_monotonic_time() + PASS_TIME;
 	EqlPosition oldest, newest;
 
 	while (find_runnable(&oldest, &newest))
 	{
 		if (eql_monotonic_time() >= deadline)
 		{
-			eql_pass_run(oldest, pass_deadline());
+			eql_pass_run(oldest, eql_monotonic_time() + PASS_TIME);
 			return true;
 		}
 		eql_pass_run(newest, deadline);
@@ -117,6 +107,7 @@ survey_runner(Survey *survey, const EqlRunner *runner, EqlTime interest)
 	if (figure)
 		*figure = Min(*figure, reached);
 	survey->reads |= runner->reads;
+	survey->notifies |= runner->program.writer && eql_writer_notifies(runner->program.writer);
 	survey->holds += runner->hold;
 	if (eql_runner_needs_attention(runner, 0))
 		survey->retry_at = 0;
@@ -229,6 +220,7 @@ eql_round_run(EqlTime started)
 	Survey survey = survey_rules(sync_target);
 
 	publish(&survey);
+	eql_worker.listened_to = survey.notifies;
 	if (!backlog && !caught_up)
 		eql_culprit_forget();
 	caught_up |= !backlog;

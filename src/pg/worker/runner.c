@@ -25,7 +25,15 @@ take_row(EqlSink *sink, const EqlRow *row)
 		runner->rows_buffered += row->values != NULL;
 	if (runner->muted)
 		return;
+
+	size_t before = eql_writer_size(runner->program.writer);
+
 	eql_writer_row(runner->program.writer, row);
+
+	size_t after = eql_writer_size(runner->program.writer);
+
+	eql_worker.writers += before == 0 && after > 0;
+	eql_worker.buffered += Max(after, before) - before;
 	if (runner->program.outbox && !runner->warming)
 		eql_outbox_add(runner, row);
 }

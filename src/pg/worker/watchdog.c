@@ -78,10 +78,10 @@ begin_call(void)
 }
 
 void
-eql_watched_feed(const EqlChunk *chunk, EqlTime arrival)
+eql_watched_feed(const EqlChunk *chunk, EqlTime arrival, const EqlTime *arrivals)
 {
 	begin_call();
-	eql_engine_feed(eql_worker.engine, chunk, 0, chunk->rows, arrival, NULL);
+	eql_engine_feed(eql_worker.engine, chunk, 0, chunk->rows, arrival, arrivals);
 	sample_at = 0;
 }
 

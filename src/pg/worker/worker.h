@@ -7,6 +7,7 @@
  *	 agenda.c	reads control records ahead of the rules
  *	 chain.c	how far a rule may run, given the rules that write its streams
  *	 pass.c		takes rules through a stretch of the journal
+ *	 bundle.c	gives the engine many small chunks as one
  *	 runner.c	the set of rules: loading, saving, ending
  *	 commit.c	writes their rows and their progress
  *	 begin.c	a version's beginning: seeds, facts and warming up
@@ -99,8 +100,11 @@ typedef struct EqlWorker
 	EqlRunner *current; /* whose tables or state are being worked on */
 	int faults;         /* runners that have one */
 	int lockers;        /* runners whose tables this transaction has locked */
+	int writers;        /* runners that have buffered rows in this pass */
+	size_t buffered;    /* ... and the bytes of those */
 	uint64 grants;      /* counts changes that may have taken a privilege away */
 	bool unrecorded;    /* entries have been taken since the last progress record */
+	bool listened_to;   /* some rule sends notifications */
 	bool saves_due;
 	bool board_stale;
 } EqlWorker;
@@ -166,11 +170,20 @@ extern bool eql_chain_exists(void);
 
 /* pass.c */
 
-/* In a transaction of its own, runs the rules that are at "from" or later, until the deadline. */
+/* In its own transaction, runs the rules that are at "from" or later, until about the deadline. */
 extern void eql_pass_run(EqlPosition from, EqlTime deadline);
 
 /* Sets the variables of a chunk in a rule that has them. */
 extern void eql_apply_variables(EqlRunner *runner, const EqlChunk *chunk, EqlTime now);
+
+/* bundle.c */
+
+/* Whether a bundle has been begun that may take a chunk of this instant. If not, feed it first. */
+extern bool eql_bundle_reaches(EqlTime arrival);
+
+/* Returns false if the chunk, of so many bytes, is not worth copying. */
+extern bool eql_bundle_add(const EqlChunk *chunk, size_t bytes, EqlTime arrival);
+extern void eql_bundle_feed(void);
 
 /* runner.c */
 
@@ -244,7 +257,7 @@ extern bool eql_runner_needs_attention(const EqlRunner *runner, EqlTime now);
 
 /* watchdog.c: the engine's calls, under eql.rule_timeout. */
 extern void eql_watchdog_install(void);
-extern void eql_watched_feed(const EqlChunk *chunk, EqlTime arrival);
+extern void eql_watched_feed(const EqlChunk *chunk, EqlTime arrival, const EqlTime *arrivals);
 extern void eql_watched_advance(EqlTime now);
 
 /* outbox.c */
