@@ -26,7 +26,8 @@ typedef struct Column
 	EqlBuffer bytes;
 	uint16_t *slots; /* codes, by hash */
 	uint32_t nslots;
-	int last_code; /* tried first: a run of one word needs no hashing */
+	int last_code;
+	bool in_turn; /* it came just after the code before it */
 	EqlSpread spread;
 } Column;
 
@@ -104,12 +105,9 @@ add_word(EqlChunkWriter *writer, Column *column, EqlText text, uint32_t hash)
 	return column->words.count;
 }
 
-EQL_INLINE int
-code_of(EqlChunkWriter *writer, Column *column, EqlText text)
+static int
+look_up(EqlChunkWriter *writer, Column *column, EqlText text)
 {
-	if (column->last_code && eql_text_equal(text, word_text(column, column->last_code)))
-		return column->last_code;
-
 	uint32_t hash = (uint32_t) XXH3_64bits(text.bytes, text.length);
 
 	for (uint32_t at = hash; column->nslots > 0; at++)
@@ -120,9 +118,25 @@ code_of(EqlChunkWriter *writer, Column *column, EqlText text)
 			break;
 		if (column->words.items[code - 1].hash == hash &&
 			eql_text_equal(text, word_text(column, code)))
-			return column->last_code = code;
+			return code;
 	}
-	return column->last_code = add_word(writer, column, text, hash);
+	return add_word(writer, column, text, hash);
+}
+
+/* A collector repeats one word, or goes through the same ones in turn. Neither needs hashing. */
+EQL_INLINE int
+code_of(EqlChunkWriter *writer, Column *column, EqlText text)
+{
+	int last = column->last_code;
+
+	if (column->in_turn && last < column->words.count &&
+		eql_text_equal(text, word_text(column, last + 1)))
+		return ++column->last_code;
+	if (last && eql_text_equal(text, word_text(column, last)))
+		return last;
+	column->last_code = look_up(writer, column, text);
+	column->in_turn = column->last_code == last + 1;
+	return column->last_code;
 }
 
 static size_t

@@ -257,15 +257,26 @@ eql_datum_to_sql(EqlDatum datum, EqlType type, bool *isnull)
 }
 
 void
-eql_row_from_sql(const EqlStream *stream, const Datum *values, const bool *isnull, EqlDatum *row)
+eql_row_from_fields(const EqlStream *stream, const Datum *values, const bool *isnull,
+					const EqlText *fields, EqlDatum *row)
 {
 	for (int i = 0; i < stream->ncolumns; i++)
 	{
 		const EqlColumn *column = &stream->columns[i];
 
-		row[i] = isnull[i] ? eql_scalar_datum(EQL_NULL)
-						   : datum_from_sql(values[i], column->type, column->name);
+		if (isnull[i])
+			row[i] = eql_scalar_datum(EQL_NULL);
+		else if (fields && values[i] == (Datum) 0 && eql_type_oid(column->type) == TEXTOID)
+			row[i] = bounded_blob(text_to_utf8(fields[i]), column->name);
+		else
+			row[i] = datum_from_sql(values[i], column->type, column->name);
 	}
+}
+
+void
+eql_row_from_sql(const EqlStream *stream, const Datum *values, const bool *isnull, EqlDatum *row)
+{
+	eql_row_from_fields(stream, values, isnull, NULL, row);
 }
 
 void

@@ -59,6 +59,10 @@ extern Datum eql_datum_to_sql(EqlDatum datum, EqlType type, bool *isnull);
 /* Fills row from values of the types eql_type_oid() of the stream's columns, in order. */
 extern void eql_row_from_sql(const EqlStream *stream, const Datum *values, const bool *isnull,
 							 EqlDatum *row);
+
+/* The same, where a text whose datum is 0 is the field of that number, in the server's encoding. */
+extern void eql_row_from_fields(const EqlStream *stream, const Datum *values, const bool *isnull,
+								const EqlText *fields, EqlDatum *row);
 extern void eql_row_to_sql(const EqlStream *stream, const EqlDatum *row, Datum *values,
 						   bool *isnull);
 

@@ -66,13 +66,6 @@ begin_ingest(Relation view, MemoryContext memory)
 	return ingest;
 }
 
-static void
-ingest_row(Ingest *ingest, const Datum *values, const bool *isnull)
-{
-	eql_row_from_sql(ingest->stream, values, isnull, ingest->event);
-	eql_append(ingest->stream, ingest->event);
-}
-
 EQL_FUNCTION(eql_ingest);
 
 Datum
@@ -86,9 +79,13 @@ eql_ingest(PG_FUNCTION_ARGS)
 				errmsg("eql.ingest() must be an INSTEAD OF INSERT trigger"));
 	if (fcinfo->flinfo->fn_extra == NULL)
 		fcinfo->flinfo->fn_extra = begin_ingest(trigger->tg_relation, fcinfo->flinfo->fn_mcxt);
-	slot_getallattrs(trigger->tg_trigslot);
-	ingest_row(fcinfo->flinfo->fn_extra, trigger->tg_trigslot->tts_values,
-			   trigger->tg_trigslot->tts_isnull);
+
+	Ingest *ingest = fcinfo->flinfo->fn_extra;
+	TupleTableSlot *row = trigger->tg_trigslot;
+
+	slot_getallattrs(row);
+	eql_row_from_sql(ingest->stream, row->tts_values, row->tts_isnull, ingest->event);
+	eql_append(ingest->stream, ingest->event);
 	return PointerGetDatum(trigger->tg_trigtuple);
 }
 
@@ -158,9 +155,17 @@ remembering_timestamptz_in(PG_FUNCTION_ARGS)
 	return last->value;
 }
 
+/* Notes where the field lies, in place of copying it; see eql_row_from_fields(). */
+static Datum
+borrowing_textin(PG_FUNCTION_ARGS)
+{
+	*(EqlText *) fcinfo->flinfo->fn_extra = eql_text(PG_GETARG_CSTRING(0));
+	return (Datum) 0;
+}
+
 /* Parsing a time costs more than all the rest of a row, and the points of one scan share theirs. */
 static void
-remember_times(CopyFromState copy)
+replace_input_functions(CopyFromState copy, EqlText *fields)
 {
 	ListCell *cell;
 
@@ -168,10 +173,16 @@ remember_times(CopyFromState copy)
 	{
 		FmgrInfo *input = &copy->in_functions[lfirst_int(cell) - 1];
 
-		if (input->fn_oid != F_TIMESTAMPTZ_IN)
-			continue;
-		input->fn_addr = remembering_timestamptz_in;
-		input->fn_extra = palloc0(sizeof(LastTime));
+		if (input->fn_oid == F_TIMESTAMPTZ_IN)
+		{
+			input->fn_addr = remembering_timestamptz_in;
+			input->fn_extra = palloc0(sizeof(LastTime));
+		}
+		else if (input->fn_oid == F_TEXTIN)
+		{
+			input->fn_addr = borrowing_textin;
+			input->fn_extra = &fields[lfirst_int(cell) - 1];
+		}
 	}
 }
 
@@ -181,6 +192,10 @@ copy_rows(CopyFromState copy, Ingest *ingest)
 	ExprContext *row_context = CreateStandaloneExprContext();
 	Datum *values = palloc(sizeof(Datum) * ingest->stream->ncolumns);
 	bool *isnull = palloc(sizeof(bool) * ingest->stream->ncolumns);
+	EqlText *fields = palloc(sizeof(EqlText) * ingest->stream->ncolumns);
+
+	replace_input_functions(copy, fields);
+
 	ErrorContextCallback where = {error_context_stack, CopyFromErrorCallback, copy};
 	MemoryContext caller = MemoryContextSwitchTo(row_context->ecxt_per_tuple_memory);
 	uint64 rows = 0;
@@ -189,7 +204,8 @@ copy_rows(CopyFromState copy, Ingest *ingest)
 	while (NextCopyFrom(copy, row_context, values, isnull))
 	{
 		CHECK_FOR_INTERRUPTS();
-		ingest_row(ingest, values, isnull);
+		eql_row_from_fields(ingest->stream, values, isnull, fields, ingest->event);
+		eql_append(ingest->stream, ingest->event);
 		ResetExprContext(row_context);
 		if (++rows % 1024 == 0)
 			pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, (int64) rows);
@@ -206,8 +222,6 @@ copy_directly(ParseState *parse, const CopyStmt *statement, Relation view)
 	Ingest *ingest = begin_ingest(view, CurrentMemoryContext);
 	CopyFromState copy = BeginCopyFrom(parse, view, NULL, statement->filename, false, NULL,
 									   statement->attlist, statement->options);
-
-	remember_times(copy);
 
 	uint64 rows = copy_rows(copy, ingest);
 
