@@ -84,7 +84,7 @@ eql_heap_take(EqlHeap *heap, size_t size)
 	size = (size + 7) / 8 * 8;
 	if (heap->left < size)
 	{
-		size_t block_size = EQL_MIN(EQL_MAX(heap->size / 4, FIRST_BLOCK), LARGEST_BLOCK) / 8 * 8;
+		size_t block_size = EQL_MIN(EQL_MAX(heap->size / 16, FIRST_BLOCK), LARGEST_BLOCK) / 8 * 8;
 		char *block = take_block(heap, NULL, block_size);
 
 		if (heap->left > 0)

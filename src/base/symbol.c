@@ -1,6 +1,6 @@
 /*
  * symbol.c
- *	  The table of symbols: open addressing, at most half full, rebuilt by each sweep.
+ *	  The table of symbols: open addressing, at most three quarters full, rebuilt by each sweep.
  */
 #include <math.h>
 
@@ -67,7 +67,7 @@ add(EqlSymbols *symbols, EqlText text, uint32_t hash, EqlSymbolSlot *slot)
 EQL_INLINE void
 make_room(EqlSymbols *symbols)
 {
-	if (EQL_UNLIKELY(symbols->count + EQL_INTERN_AT_ONCE > symbols->nslots / 2))
+	if (EQL_UNLIKELY(symbols->count + EQL_INTERN_AT_ONCE > symbols->nslots / 4 * 3))
 	{
 		uint32_t nslots = EQL_MAX(symbols->nslots * 2, 4 * EQL_INTERN_AT_ONCE);
 

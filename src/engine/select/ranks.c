@@ -219,6 +219,20 @@ percentile_rank(const EqlTree *tree, const EqlCode *code, EqlFrame *frame)
 	return percent * (double) (int64_t) (tree->count - 1) / 100;
 }
 
+EQL_INLINE EqlValue
+between(double below, double above, double part)
+{
+	return eql_float(below == above ? below : below * (1 - part) + above * part);
+}
+
+EQL_READER(read_median, EqlTree)
+{
+	if (state->count == 0)
+		return EQL_NULL;
+	return between(value_at(state, code, (state->count - 1) / 2).f,
+				   value_at(state, code, state->count / 2).f, 0.5);
+}
+
 EQL_READER(read_percentile, EqlTree)
 {
 	double rank = percentile_rank(state, code, frame);
@@ -228,10 +242,9 @@ EQL_READER(read_percentile, EqlTree)
 
 	int64_t whole = (int64_t) rank;
 	double part = rank - (double) whole;
-	double below = value_at(state, code, (size_t) whole).f;
-	double above = value_at(state, code, (size_t) whole + (part > 0)).f;
 
-	return eql_float(below == above ? below : below * (1 - part) + above * part);
+	return between(value_at(state, code, (size_t) whole).f,
+				   value_at(state, code, (size_t) whole + (part > 0)).f, part);
 }
 
 EQL_READER(read_nearest_rank, EqlTree)
@@ -271,11 +284,15 @@ EqlFunction
 eql_choose_rank(const EqlAggregateBuild *build)
 {
 	EqlAggregateKind kind = build->plan->kind;
+	const EqlExpr *percent = build->plan->parameter;
 
 	if (kind == EQL_AGG_MIN || kind == EQL_AGG_MAX)
 		return choose_extreme(build);
 	if (kind != EQL_AGG_PERCENTILE && kind != EQL_AGG_NEAREST_RANK)
 		return NULL;
 	sort_values(build);
-	return kind == EQL_AGG_PERCENTILE ? read_percentile : read_nearest_rank;
+	if (kind == EQL_AGG_NEAREST_RANK)
+		return read_nearest_rank;
+	return percent->op == EQL_OP_CONSTANT && percent->datum.value.f == 50 ? read_median
+																		  : read_percentile;
 }
