@@ -117,4 +117,12 @@ eql_tick(EqlHost *host)
 		host->methods->check_interrupts(host);
 }
 
+/* The same after work on a text, since a long one is worth many ticks. */
+EQL_INLINE void
+eql_tick_for(EqlHost *host, size_t length)
+{
+	host->ticks |= length > 4096 ? 1023 : 0;
+	eql_tick(host);
+}
+
 #endif

@@ -81,8 +81,7 @@ eql_rule_intern(EqlRule *rule, EqlText text)
 	if (rule->fresh_bytes > MOST_FRESH_BYTES)
 		eql_fail(rule->host, EQL_ERROR_MEMORY, -1, "rule makes more than %zu MB of text at once",
 				 MOST_FRESH_BYTES >> 20);
-	rule->host->ticks |= text.length > 4096 ? 1023 : 0; /* a long one is worth many ticks */
-	eql_tick(rule->host);
+	eql_tick_for(rule->host, text.length);
 	return symbol;
 }
 

@@ -62,9 +62,13 @@ eql_equality_key(EqlType type, EqlValue value)
 	if (EQL_UNLIKELY(eql_is_null(name)))                                                           \
 	return EQL_NULL
 
+/* The bytes of a blob, or a null pointer for NULL. They last until the code runs again. */
+extern EqlText eql_run_text(const EqlCode *code, EqlFrame *frame);
+
 #define EQL_TEXT_OPERAND(name, n)                                                                  \
-	EQL_OPERAND(name##_symbol, n);                                                                 \
-	EqlText name = eql_symbol_text(frame->rule->symbols, name##_symbol)
+	EqlText name = eql_run_text(&code->args[n], frame);                                            \
+	if (EQL_UNLIKELY(name.bytes == NULL))                                                          \
+	return EQL_NULL
 
 EQL_INLINE EqlRunner *
 eql_runner_of(EqlFrame *frame)

@@ -120,6 +120,14 @@ eql_make_memo(EqlRunner *runner, EqlCode *code)
 	code->data = EQL_NEW(runner->heap, EqlMemo);
 }
 
+const EqlCode *
+eql_past_memo(const EqlCode *code, EqlFrame *frame)
+{
+	bool forgets = code->run == run_memo && (uint64_t) eql_run(code->args, frame).i >= MOST_VALUES;
+
+	return forgets ? &code->args[1] : code;
+}
+
 const EqlMemo *
 eql_memo_of(const EqlCode *code, const EqlRule *rule)
 {

@@ -32,6 +32,9 @@ extern void eql_make_memo(EqlRunner *runner, EqlCode *code);
 /* The memo of such code, rid of symbols that were swept; NULL for other code. */
 extern const EqlMemo *eql_memo_of(const EqlCode *code, const EqlRule *rule);
 
+/* The expression behind such code, if its value would not be remembered; else the code. */
+extern const EqlCode *eql_past_memo(const EqlCode *code, EqlFrame *frame);
+
 EQL_INLINE EqlRecall
 eql_recall(const EqlMemo *memo, EqlValue symbol)
 {

@@ -1,12 +1,80 @@
 /*
  * text.c
  *	  The functions of text, and LIKE.
+ *
+ * A text that only goes into another function stays bytes: to make it a symbol would cost a miss of
+ * the cache for each new one, and then its collection.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): asks for memmem() */
 #endif
 
 #include "engine/code/build.h"
+#include "engine/code/memo.h"
+
+#define NO_TEXT ((EqlText){0})
+
+/* The bytes that a maker gives last until it runs again. Those of NULL are a null pointer. */
+typedef struct Maker
+{
+	EqlText (*make)(const EqlCode *code, EqlFrame *frame);
+	EqlBuffer made;
+} Maker;
+
+#define MAKER(name) static EqlText name(const EqlCode *code, EqlFrame *frame)
+
+#define MAKER_OPERAND(name, n)                                                                     \
+	EqlValue name = eql_run(&code->args[n], frame);                                                \
+	if (eql_is_null(name))                                                                         \
+	return NO_TEXT
+
+#define MAKER_TEXT_OPERAND(name, n)                                                                \
+	EqlText name = eql_run_text(&code->args[n], frame);                                            \
+	if (name.bytes == NULL)                                                                        \
+	return NO_TEXT
+
+static EqlText
+make(const EqlCode *code, EqlFrame *frame)
+{
+	Maker *maker = code->data;
+
+	maker->made.count = 0;
+
+	EqlText text = maker->make(code, frame);
+
+	eql_tick_for(frame->rule->host, text.length);
+	return text;
+}
+
+EQL_FUNCTION(run_maker)
+{
+	EqlText text = make(code, frame);
+
+	return text.bytes ? eql_rule_intern(frame->rule, text) : EQL_NULL;
+}
+
+EqlText
+eql_run_text(const EqlCode *code, EqlFrame *frame)
+{
+	code = code->run ? eql_past_memo(code, frame) : code;
+	if (code->run == run_maker)
+		return make(code, frame);
+
+	EqlValue symbol = eql_run(code, frame);
+
+	return eql_is_null(symbol) ? NO_TEXT : eql_symbol_text(frame->rule->symbols, symbol);
+}
+
+/* Adds to the text that the code is making, and returns all of that. */
+static EqlText
+append(const EqlCode *code, EqlFrame *frame, EqlText text)
+{
+	EqlBuffer *made = &((Maker *) code->data)->made;
+
+	eql_check_blob_length(frame->rule->host, (size_t) made->count + text.length);
+	eql_buffer_append(frame->rule->heap, made, text);
+	return eql_buffer_text(made);
+}
 
 static EqlText
 after(EqlText text, size_t offset)
@@ -15,13 +83,13 @@ after(EqlText text, size_t offset)
 }
 
 /* Characters [from, to), counted from 0, as far as the text has them. */
-static EqlValue
-characters(EqlFrame *frame, EqlText text, int64_t from, int64_t to)
+static EqlText
+characters(EqlText text, int64_t from, int64_t to)
 {
 	from = EQL_MAX(from, 0);
 	text = after(text, eql_text_offset(text, (size_t) from));
 	text.length = to > from ? eql_text_offset(text, (size_t) (to - from)) : 0;
-	return eql_rule_intern(frame->rule, text);
+	return text;
 }
 
 static const char *
@@ -42,67 +110,69 @@ EQL_FUNCTION(run_length)
 	return eql_int((int64_t) eql_text_characters(text));
 }
 
-EQL_FUNCTION(run_change_case)
+MAKER(make_change_case)
 {
-	EQL_TEXT_OPERAND(text, 0);
+	MAKER_TEXT_OPERAND(text, 0);
 	EqlHost *host = frame->rule->host;
 
-	return eql_rule_intern(frame->rule, host->methods->change_case(host, text, code->index));
+	return append(code, frame, host->methods->change_case(host, text, code->index));
 }
 
-EQL_FUNCTION(run_trim_left)
+MAKER(make_trim_left)
 {
-	EQL_TEXT_OPERAND(text, 0);
+	MAKER_TEXT_OPERAND(text, 0);
 	while (text.length > 0 && is_space(text.bytes[0]))
 		text = after(text, 1);
-	return eql_rule_intern(frame->rule, text);
+	return text;
 }
 
-EQL_FUNCTION(run_trim_right)
+MAKER(make_trim_right)
 {
-	EQL_TEXT_OPERAND(text, 0);
+	MAKER_TEXT_OPERAND(text, 0);
 	while (text.length > 0 && is_space(text.bytes[text.length - 1]))
 		text.length--;
-	return eql_rule_intern(frame->rule, text);
+	return text;
 }
 
-EQL_FUNCTION(run_concat)
+/* code->index says whether NULLs are skipped. Operands may have effects, so all are run. */
+MAKER(make_concat)
 {
-	const EqlValue *parts = eql_run_operands(code, frame, code->nargs);
-	EqlRule *rule = frame->rule;
+	EqlText whole = eql_text("");
+	bool has_null = false;
 
-	if (!code->index && eql_any_null(parts, code->nargs))
-		return EQL_NULL;
 	for (int i = 0; i < code->nargs; i++)
-		if (!eql_is_null(parts[i]))
-			eql_scratch_append(rule, eql_symbol_text(rule->symbols, parts[i]));
-	return eql_scratch_intern(rule);
+	{
+		EqlText part = eql_run_text(&code->args[i], frame);
+
+		has_null |= part.bytes == NULL;
+		whole = part.bytes ? append(code, frame, part) : whole;
+	}
+	return has_null && !code->index ? NO_TEXT : whole;
 }
 
-EQL_FUNCTION(run_substring)
+MAKER(make_substring)
 {
-	EQL_TEXT_OPERAND(text, 0);
-	EQL_OPERAND(start, 1);
+	MAKER_TEXT_OPERAND(text, 0);
+	MAKER_OPERAND(start, 1);
 	EqlValue length = code->nargs > 2 ? eql_run(&code->args[2], frame) : eql_int(0);
 	int64_t from = EQL_MAX(start.i, -INT64_MAX) - 1;
 	int64_t to;
 
 	if (eql_is_null(length) || length.i < 0)
-		return EQL_NULL;
+		return NO_TEXT;
 	if (code->nargs == 2 || __builtin_add_overflow(from, length.i, &to))
 		to = INT64_MAX;
-	return characters(frame, text, from, to);
+	return characters(text, from, to);
 }
 
-EQL_FUNCTION(run_slice)
+MAKER(make_slice)
 {
-	EQL_TEXT_OPERAND(text, 0);
-	EQL_OPERAND(from, 1);
-	EQL_OPERAND(to, 2);
+	MAKER_TEXT_OPERAND(text, 0);
+	MAKER_OPERAND(from, 1);
+	MAKER_OPERAND(to, 2);
 	int64_t length = (int64_t) eql_text_characters(text);
 
-	return characters(frame, text, from.i + (from.i < 0 ? length : 0),
-					  to.i + (to.i < 0 ? length : 0));
+	return characters(text, from.i + (from.i < 0 ? length : 0), to.i + (to.i < 0 ? length : 0));
 }
 
 EQL_FUNCTION(run_find)
@@ -117,22 +187,21 @@ EQL_FUNCTION(run_find)
 	return eql_int((int64_t) eql_text_characters(text));
 }
 
-EQL_FUNCTION(run_replace)
+MAKER(make_replace)
 {
-	EQL_TEXT_OPERAND(text, 0);
-	EQL_TEXT_OPERAND(part, 1);
-	EQL_TEXT_OPERAND(replacement, 2);
+	MAKER_TEXT_OPERAND(text, 0);
+	MAKER_TEXT_OPERAND(part, 1);
+	MAKER_TEXT_OPERAND(replacement, 2);
 
 	for (const char *found; part.length > 0 && (found = find(text, part));)
 	{
 		size_t before = (size_t) (found - text.bytes);
 
-		eql_scratch_append(frame->rule, (EqlText){text.bytes, before});
-		eql_scratch_append(frame->rule, replacement);
+		append(code, frame, (EqlText){text.bytes, before});
+		append(code, frame, replacement);
 		text = after(text, before + part.length);
 	}
-	eql_scratch_append(frame->rule, text);
-	return eql_scratch_intern(frame->rule);
+	return append(code, frame, text);
 }
 
 static EqlText
@@ -183,6 +252,15 @@ EQL_FUNCTION(run_like)
 	return eql_int(pattern.length == 0);
 }
 
+static EqlFunction
+use_maker(EqlRunner *runner, EqlCode *code, EqlText (*function)(const EqlCode *, EqlFrame *))
+{
+	Maker *maker = code->data = EQL_NEW(runner->heap, Maker);
+
+	maker->make = function;
+	return run_maker;
+}
+
 EqlFunction
 eql_choose_text(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 {
@@ -193,23 +271,22 @@ eql_choose_text(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 		case EQL_OP_UPPER:
 		case EQL_OP_LOWER:
 			code->index = expr->op == EQL_OP_UPPER;
-			return run_change_case;
+			return use_maker(runner, code, make_change_case);
 		case EQL_OP_TRIM_LEFT:
-			return run_trim_left;
+			return use_maker(runner, code, make_trim_left);
 		case EQL_OP_TRIM_RIGHT:
-			return run_trim_right;
+			return use_maker(runner, code, make_trim_right);
 		case EQL_OP_CONCAT:
 			code->index = expr->detail;
-			eql_reserve_operands(runner, code);
-			return run_concat;
+			return use_maker(runner, code, make_concat);
 		case EQL_OP_SUBSTRING:
-			return run_substring;
+			return use_maker(runner, code, make_substring);
 		case EQL_OP_SLICE:
-			return run_slice;
+			return use_maker(runner, code, make_slice);
 		case EQL_OP_FIND:
 			return run_find;
 		case EQL_OP_REPLACE:
-			return run_replace;
+			return use_maker(runner, code, make_replace);
 		case EQL_OP_LIKE:
 			return run_like;
 		default:
