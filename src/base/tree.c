@@ -247,14 +247,23 @@ eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape, const E
 }
 
 const EqlValue *
-eql_tree_descend(const EqlTreeNode *node, int width, size_t rank)
+eql_tree_descend(const EqlTree *tree, int width, size_t rank)
 {
-	while (node->height > 0)
-	{
-		const EqlValue *branch = node->rows;
+	const EqlTreeNode *node = tree->root;
 
-		for (; rank >= (size_t) branch[SIZE].i; branch += BRANCH_WIDTH)
-			rank -= (size_t) branch[SIZE].i;
+	for (size_t count = tree->count; node->height > 0;)
+	{
+		/* From the nearer end. */
+		bool backwards = rank >= count / 2;
+		ptrdiff_t step = backwards ? -BRANCH_WIDTH : BRANCH_WIDTH;
+		const EqlValue *branch =
+			node->rows + (backwards ? node->count - 1 : 0) * (size_t) BRANCH_WIDTH;
+		size_t left = backwards ? count - 1 - rank : rank;
+
+		for (; left >= (size_t) branch[SIZE].i; branch += step)
+			left -= (size_t) branch[SIZE].i;
+		count = (size_t) branch[SIZE].i;
+		rank = backwards ? count - 1 - left : left;
 		node = branch[CHILD].pointer;
 	}
 	return node->rows + rank * (size_t) width;

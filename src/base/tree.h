@@ -44,14 +44,14 @@ extern size_t eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *sha
 extern size_t eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,
 							  const EqlValue *row);
 
-extern const EqlValue *eql_tree_descend(const EqlTreeNode *node, int width, size_t rank);
+extern const EqlValue *eql_tree_descend(const EqlTree *tree, int width, size_t rank);
 
 EQL_INLINE const EqlValue *
 eql_tree_at(const EqlTree *tree, const EqlTreeShape *shape, size_t rank)
 {
 	if (tree->root->height == 0)
 		return tree->root->rows + rank * (size_t) shape->width;
-	return eql_tree_descend(tree->root, shape->width, rank);
+	return eql_tree_descend(tree, shape->width, rank);
 }
 
 /* Prefetches the root. */

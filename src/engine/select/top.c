@@ -2,11 +2,17 @@
  * top.c
  *	  The top n groups of a sliding window, sent whole each time that they change.
  *
- * Every group that passes HAVING has its row in a sorted tree, so an event costs O(log groups), and
- * more only if it touches one of the first n.
+ * Every group that passes HAVING has a row. Those up to a cutoff, which leaves about an eighth of
+ * them, are also in a sorted tree. So an event costs at most O(log groups), and more only if it
+ * touches one of the first n. The cutoff never shows in a result.
  */
+#include <stdlib.h>
+
 #include "base/tree.h"
 #include "engine/select/emit.h"
+
+#define RANKED_SHARE 8
+#define SAMPLES 128
 
 typedef struct EqlTop
 {
@@ -24,7 +30,9 @@ typedef struct State
 	EqlMap rows;
 	EqlList list;
 	EqlTree ranking;
-	EqlRing shown; /* the selected values last sent */
+	bool has_cutoff;
+	int64_t cutoff; /* the greatest prefix that is ranked */
+	EqlRing shown;  /* the selected values last sent */
 	int64_t variable_changes;
 } State;
 
@@ -38,18 +46,90 @@ compare(const void *emitter, EqlValue a, EqlValue b)
 	return order ? order : (left > right) - (left < right);
 }
 
-/* Adds the row to the ranking, or with a sign of -1 takes it out. Returns its rank. */
-static size_t
-rank_row(const EqlTop *top, State *state, EqlKeptRow *kept, int sign)
+/* An integer in the order of the rows, except that different ones may tie. */
+static int64_t
+prefix_of(const EqlTop *top, const EqlKeptRow *kept)
 {
 	int first = top->emitter->order_at;
 	int64_t prefix = eql_sort_prefix(top->runner->rule->symbols, top->emitter->row.types[first],
 									 kept->row[first]);
-	EqlValue row[] = {{top->runner->query->order_by.items[0].descending ? ~prefix : prefix},
-					  {.pointer = kept}};
 
+	return top->runner->query->order_by.items[0].descending ? ~prefix : prefix;
+}
+
+/* Adds the row to the ranking, or with a sign of -1 takes it out. Returns its rank, if it has one.
+ */
+static size_t
+rank_row(const EqlTop *top, State *state, EqlKeptRow *kept, int sign)
+{
+	EqlValue row[] = {{prefix_of(top, kept)}, {.pointer = kept}};
+
+	if (state->has_cutoff && row[0].i > state->cutoff)
+		return SIZE_MAX;
 	return (sign > 0 ? eql_tree_add : eql_tree_remove)(top->runner->heap, &state->ranking,
 													   &top->order, row);
+}
+
+/* How many rows are worth ranking. */
+static size_t
+wanted_ranks(const EqlTop *top, const State *state)
+{
+	return EQL_MAX(4 * EQL_MIN(top->limit, UINT32_MAX), state->rows.count / RANKED_SHARE);
+}
+
+static void
+lower_cutoff(const EqlTop *top, State *state)
+{
+	EqlTree *ranking = &state->ranking;
+
+	state->has_cutoff = true;
+	state->cutoff = eql_tree_at(ranking, &top->order, wanted_ranks(top, state))->i;
+	for (const EqlValue *last;
+		 (last = eql_tree_at(ranking, &top->order, ranking->count - 1))->i > state->cutoff;)
+	{
+		eql_tick(top->runner->rule->host);
+		eql_tree_remove(top->runner->heap, ranking, &top->order, (EqlValue[]){last[0], last[1]});
+	}
+}
+
+static int
+compare_prefixes(const void *a, const void *b)
+{
+	int64_t left = *(const int64_t *) a, right = *(const int64_t *) b;
+
+	return (left > right) - (left < right);
+}
+
+/* A prefix beyond the cutoff, up to which about as many more rows lie as are wanted. */
+static int64_t
+guess_cutoff(const EqlTop *top, const State *state)
+{
+	int64_t samples[SAMPLES];
+	size_t stride = state->rows.count / SAMPLES + 1, seen = 0, count = 0;
+
+	EQL_LIST_EACH(EqlKeptRow, kept, link, &state->list)
+		if (prefix_of(top, kept) > state->cutoff && seen++ % stride == 0)
+			samples[count++] = prefix_of(top, kept);
+	qsort(samples, count, sizeof(int64_t), compare_prefixes);
+
+	size_t at = wanted_ranks(top, state) / stride;
+
+	return at < count ? samples[at] : INT64_MAX;
+}
+
+static void
+raise_cutoff(const EqlTop *top, State *state)
+{
+	int64_t old = state->cutoff;
+
+	state->cutoff = guess_cutoff(top, state);
+	state->has_cutoff = state->cutoff < INT64_MAX;
+	EQL_LIST_EACH(EqlKeptRow, kept, link, &state->list)
+	{
+		eql_tick(top->runner->rule->host);
+		if (prefix_of(top, kept) > old)
+			rank_row(top, state, kept, 1);
+	}
 }
 
 void
@@ -104,6 +184,12 @@ void
 eql_top_release(EqlTop *top)
 {
 	State *state = eql_state(top->runner, top->offset);
+
+	while (state->has_cutoff && state->ranking.count < top->limit)
+		raise_cutoff(top, state);
+	if (state->ranking.count > 2 * wanted_ranks(top, state))
+		lower_cutoff(top, state);
+
 	size_t count = EQL_MIN(state->ranking.count, top->limit);
 	int width = top->emitter->order_at;
 	bool changed = top->touched && !is_as_shown(top, state, count);
