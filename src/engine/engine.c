@@ -133,6 +133,8 @@ eql_engine_collect(EqlEngine *engine)
 	}
 	eql_symbols_sweep(&engine->symbols, stamp);
 	eql_slice_forget_words(&engine->slice);
+	if (engine->router.learnt > 0)
+		eql_router_invalidate(&engine->router);
 
 	/* Marking reads all state, so let garbage grow in proportion to that too. */
 	engine->collect_at = EQL_MAX(2 * engine->symbols.bytes + state_bytes / 4, FIRST_COLLECTION);

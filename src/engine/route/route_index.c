@@ -9,7 +9,7 @@
 
 /* Fewer filters are quicker tested one by one. */
 #define LEAST_FOR_KEYS 3
-#define LEAST_FOR_BOUNDS 8
+#define LEAST_OTHERWISE 8
 
 typedef EQL_VECTOR(EqlColumnIndex *) Indexes;
 
@@ -36,17 +36,20 @@ static EqlColumnIndex *
 index_for(EqlHeap *heap, Indexes *indexes, const EqlFilter *filter, const EqlTest *test)
 {
 	int sign = test->keys.count ? 0 : bound_sign(test);
+	bool of_patterns = test->pattern.i != 0;
 
-	if (test->keys.count == 0 && (sign == 0 || isnan(bound_value(filter, test))))
+	if (test->keys.count == 0 && !of_patterns && (sign == 0 || isnan(bound_value(filter, test))))
 		return NULL;
 	EQL_EACH(index, *indexes)
-		if ((*index)->column == test->column && (*index)->sign == sign)
+		if ((*index)->column == test->column && (*index)->sign == sign &&
+			(*index)->of_patterns == of_patterns)
 			return *index;
 
 	EqlColumnIndex *index = EQL_NEW(heap, EqlColumnIndex);
 
 	index->column = test->column;
 	index->sign = sign;
+	index->of_patterns = of_patterns;
 	EQL_PUSH(heap, *indexes, index);
 	return index;
 }
@@ -69,6 +72,17 @@ make_target(EqlFilter *filter, const EqlTest *indexed)
 }
 
 static void
+enter_key(EqlHeap *heap, EqlColumnIndex *index, EqlValue key, EqlTarget target)
+{
+	EqlTargets *targets = eql_map_find(&index->keys, EQL_INDEX_KEYS, &key);
+
+	if (targets == NULL)
+		targets = eql_map_add(heap, &index->keys, EQL_INDEX_KEYS, &key);
+	if (targets->count == 0 || targets->items[targets->count - 1].filter != target.filter)
+		EQL_PUSH(heap, *targets, target);
+}
+
+static void
 enter(EqlHeap *heap, EqlColumnIndex *index, EqlFilter *filter, const EqlTest *test)
 {
 	EqlTarget target = make_target(filter, test);
@@ -76,25 +90,19 @@ enter(EqlHeap *heap, EqlColumnIndex *index, EqlFilter *filter, const EqlTest *te
 	index->nfilters++;
 	if (index->sign)
 		EQL_PUSH(heap, index->bounds, {bound_value(filter, test) * index->sign, target});
+	if (index->of_patterns)
+		enter_key(heap, index, test->pattern, target);
 	EQL_EACH(key, test->keys)
-	{
-		if (eql_is_null(*key))
-			continue;
-
-		EqlTargets *targets = eql_map_find(&index->keys, EQL_INDEX_KEYS, key);
-
-		if (targets == NULL)
-			targets = eql_map_add(heap, &index->keys, EQL_INDEX_KEYS, key);
-		if (targets->count == 0 || targets->items[targets->count - 1].filter != filter)
-			EQL_PUSH(heap, *targets, target);
-	}
+		if (!eql_is_null(*key))
+			enter_key(heap, index, *key, target);
 }
 
 /* An index tells filters apart the better, the more different keys they give it. */
 static int64_t
 merit(const EqlColumnIndex *index)
 {
-	if (index == NULL || index->nfilters < (index->sign ? LEAST_FOR_BOUNDS : LEAST_FOR_KEYS))
+	if (index == NULL ||
+		index->nfilters < (index->sign || index->of_patterns ? LEAST_OTHERWISE : LEAST_FOR_KEYS))
 		return 0;
 	return index->sign ? 3 : 2 * (int64_t) index->keys.count;
 }
@@ -160,7 +168,7 @@ eql_route_build_indexes(EqlRoute *route, EqlHeap *heap)
 		if ((*index)->sign)
 			qsort((*index)->bounds.items, (size_t) (*index)->bounds.count, sizeof(EqlBound),
 				  compare_bounds);
-		else
+		else if (!(*index)->of_patterns)
 			make_sieve(heap, *index);
 		EQL_PUSH(heap, route->indexes, *index);
 	}

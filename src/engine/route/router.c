@@ -4,6 +4,9 @@
  */
 #include "engine/route/doze.h"
 
+/* Past this, indexes of patterns start afresh. */
+#define MOST_LEARNT ((size_t) 8 * 1024 * 1024)
+
 static const EqlMapShape route_shape = {1, sizeof(EqlRoute)};
 
 static EqlRoute *
@@ -28,6 +31,7 @@ eql_router_invalidate(EqlRouter *router)
 		eql_heap_destroy(router->index_heap);
 	router->index_heap = NULL;
 	router->is_built = false;
+	router->learnt = 0;
 }
 
 static bool
@@ -146,8 +150,49 @@ look_up_keys(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *ind
 	}
 }
 
+/* The patterns that a symbol may be like. */
+typedef EQL_VECTOR(const EqlTargets *) Patterns;
+
+static const EqlMapShape patterns_shape = {1, sizeof(Patterns)};
+
+static const Patterns *
+learn(EqlRouter *router, EqlColumnIndex *index, const EqlSymbols *symbols, EqlValue symbol)
+{
+	EqlHeap *heap = router->index_heap;
+	Patterns *learnt = eql_map_add(heap, &index->learnt, patterns_shape, &symbol);
+	const EqlTargets *targets;
+
+	for (size_t cursor = 0; (targets = eql_map_next(&index->keys, EQL_INDEX_KEYS, &cursor));)
+		if (eql_may_be_like(eql_symbol_text(symbols, symbol),
+							eql_symbol_text(symbols, *eql_map_key(EQL_INDEX_KEYS, targets))))
+			EQL_PUSH(heap, *learnt, targets);
+	router->learnt += 1 + (size_t) learnt->count;
+	return learnt;
+}
+
 static void
-look_up(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index)
+look_up_patterns(EqlRouter *router, const EqlRoute *route, EqlColumnIndex *index,
+				 const EqlUnaligned64 *values)
+{
+	for (int row = 0; row < route->view->count; row++)
+	{
+		EqlValue symbol = eql_int(values[row]);
+
+		if (eql_is_null(symbol))
+			continue;
+
+		const Patterns *patterns = eql_map_find(&index->learnt, patterns_shape, &symbol);
+
+		if (patterns == NULL)
+			patterns = learn(router, index, route->view->slice->symbols, symbol);
+		EQL_EACH(targets, *patterns)
+			EQL_EACH(target, **targets)
+				aim(router, route, target, row);
+	}
+}
+
+static void
+look_up(EqlRouter *router, const EqlRoute *route, EqlColumnIndex *index)
 {
 	const EqlView *view = route->view;
 	const EqlUnaligned64 *values =
@@ -156,7 +201,10 @@ look_up(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index)
 
 	if (index->sign == 0)
 	{
-		look_up_keys(router, route, index, values);
+		if (index->of_patterns)
+			look_up_patterns(router, route, index, values);
+		else
+			look_up_keys(router, route, index, values);
 		return;
 	}
 	for (int row = 0; row < view->count; row++)
@@ -171,7 +219,7 @@ look_up(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index)
 void
 eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 {
-	if (!router->is_built)
+	if (!router->is_built || router->learnt > MOST_LEARNT)
 		build(router, rules);
 	router->hits.count = router->touched.count = router->bedded.count = 0;
 	EQL_EACH(view, slice->views)
@@ -206,7 +254,7 @@ eql_router_select(const EqlRouter *router, const EqlFilter *filter, const EqlVie
 			into[selection.count++] = (uint16_t) router->hits.items[hit].row;
 	}
 
-	/* An index of bounds only narrows down: it rounds, and includes the bound itself. */
+	/* Only an index of keys is exact: one of bounds rounds, and includes the bound itself. */
 	for (int i = 0; i < filter->tests.count && selection.count > 0; i++)
 		if (&filter->tests.items[i] != filter->indexed || filter->indexed->keys.count == 0)
 			selection = eql_apply_test(filter, &filter->tests.items[i], view, selection, into);

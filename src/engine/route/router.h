@@ -3,9 +3,9 @@
  *	  Finding the rules that can want the events of a slice.
  *
  * When several filters of a stream test one column against constants, that column is looked up once
- * for each event: in a hash table for equalities, in a sorted list for bounds. Each event found is
- * a hit of its filter. The other filters see all events. So a thousand rules on one tag each cost
- * about what one does.
+ * for each event: in a hash table for equalities, in a sorted list for bounds, and for LIKE in a
+ * table that learns each symbol when it first comes. Each event found is a hit of its filter. The
+ * other filters see all events. So a thousand rules on one tag each cost about what one does.
  */
 #ifndef EQL_ROUTER_H
 #define EQL_ROUTER_H
@@ -61,6 +61,7 @@ typedef struct EqlRouter
 	EqlMap routes;
 	EqlHeap *index_heap;
 	bool is_built;
+	size_t learnt; /* symbols in indexes of patterns, and their matches */
 	EQL_VECTOR(EqlHit) hits;
 	EQL_VECTOR(EqlRule *) touched;
 	EQL_VECTOR(EqlRoute *) bedded; /* the routes of this slice that have beds */
@@ -68,7 +69,7 @@ typedef struct EqlRouter
 
 extern EqlRoute *eql_router_route(EqlRouter *router, int32_t stream);
 
-/* Call when a rule has been made or dropped. */
+/* Call when a rule has been made or dropped, or when what it has learnt no longer holds. */
 extern void eql_router_invalidate(EqlRouter *router);
 
 /* Lists the active rules that may want an event of the slice in "touched", and notes the hits. */
@@ -123,8 +124,10 @@ typedef struct EqlBound
 typedef struct EqlColumnIndex
 {
 	int column;
-	int sign;    /* 0 for equalities; else 1 for lower bounds and -1 for upper ones */
-	EqlMap keys; /* to EqlTargets */
+	int sign;         /* 0 for equalities; else 1 for lower bounds and -1 for upper ones */
+	EqlMap keys;      /* to EqlTargets */
+	bool of_patterns; /* its keys are those of LIKE */
+	EqlMap learnt;    /* ... and these the symbols seen so far, to the keys that they may be like */
 	EQL_VECTOR(EqlBound) bounds;
 	int nfilters;
 

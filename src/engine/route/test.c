@@ -56,6 +56,40 @@ collect_keys(EqlRunner *doorman, const EqlExpr *condition, EqlTest *test)
 }
 
 static bool
+is_fixed(char c)
+{
+	return c != '%' && c != '_' && c != '\\';
+}
+
+bool
+eql_may_be_like(EqlText text, EqlText pattern)
+{
+	for (size_t i = 0; i < pattern.length && is_fixed(pattern.bytes[i]); i++)
+		if (i == text.length || text.bytes[i] != pattern.bytes[i])
+			return false;
+	for (size_t i = 1; i <= pattern.length && is_fixed(pattern.bytes[pattern.length - i]); i++)
+		if (i > text.length || text.bytes[text.length - i] != pattern.bytes[pattern.length - i])
+			return false;
+	return true;
+}
+
+static void
+note_pattern(EqlRunner *doorman, const EqlExpr *condition, EqlTest *test)
+{
+	if (condition->op != EQL_OP_LIKE || condition->args[0]->op != EQL_OP_COLUMN ||
+		!eql_is_constant(condition->args[1]))
+		return;
+
+	EqlValue pattern = eql_constant_value(doorman, condition->args[1]);
+
+	if (eql_is_null(pattern) ||
+		eql_may_be_like(eql_text(""), eql_symbol_text(doorman->rule->symbols, pattern)))
+		return;
+	test->column = condition->args[0]->index;
+	test->pattern = pattern;
+}
+
+static bool
 make_comparison(EqlRunner *doorman, const EqlExpr *condition, EqlTest *test)
 {
 	if (condition->op == EQL_OP_COLUMN)
@@ -106,6 +140,7 @@ make_test(const EqlFilter *filter, const EqlExpr *condition)
 	test.layout = doorman->layouts[filter->source] = EQL_NEW(doorman->heap, EqlLayout);
 	test.layout->stream = filter->port->layout->stream;
 	test.code = eql_code(doorman, condition);
+	note_pattern(doorman, condition, &test);
 	test.kind = eql_memo_of(test.code, doorman->rule) ? EQL_TEST_MEMO : EQL_TEST_CODE;
 	return test;
 }

@@ -32,6 +32,9 @@ typedef struct EqlTest
 
 	/* If there are any, the test just asks whether the column is one of these. */
 	EQL_VECTOR(EqlValue) keys;
+
+	/* If not 0, it asks whether the column is LIKE this symbol, which has a fixed start or end. */
+	EqlValue pattern;
 } EqlTest;
 
 extern void eql_add_test(EqlFilter *filter, const EqlExpr *condition);
@@ -39,6 +42,9 @@ extern void eql_add_test(EqlFilter *filter, const EqlExpr *condition);
 /* Writes the selected rows that pass to "into", which may be the selection's own rows. */
 extern EqlSelection eql_apply_test(const EqlFilter *filter, const EqlTest *test,
 								   const EqlView *view, EqlSelection selection, uint16_t *into);
+
+/* Whether a text has the fixed start and end of such a pattern. */
+extern bool eql_may_be_like(EqlText text, EqlText pattern);
 
 /* The value that a comparison compares with now. */
 extern EqlValue eql_test_operand(const EqlFilter *filter, const EqlTest *test);
