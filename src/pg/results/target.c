@@ -21,12 +21,14 @@
 #include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/fmgrprotos.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 #include "utils/tuplestore.h"
 
+#include "pg/attempt.h"
 #include "pg/compat.h"
 #include "pg/convert.h"
 #include "pg/results/columns.h"
@@ -264,11 +266,17 @@ eql_target_remove(const EqlTarget *target, List *rows, int from, int to)
 
 	Datum array = makeArrayResult(keys, CurrentMemoryContext);
 
+	/* The table's statistics are seldom true, and a scan for each run would take quadratic time. */
+	int settings = NewGUCNestLevel();
+
+	eql_set_for_role("enable_seqscan", "off");
+	eql_set_for_role("jit", "off");
 	defer_nothing();
 	eql_sql_as_user(psprintf("DELETE FROM %s WHERE " EQL_KEY_COLUMN
 							 " OPERATOR(pg_catalog.=) ANY ($1)",
 							 eql_qualified_name(target->table)),
 					eql_arg(UUIDARRAYOID, array));
+	AtEOXact_GUC(false, settings);
 	pfree(DatumGetPointer(array));
 }
 
