@@ -83,12 +83,12 @@ rank_in(const EqlTreeNode *node, const EqlTreeShape *shape, size_t width, const 
 static EqlValue *
 branch_for(EqlTreeNode *node, const EqlTreeShape *shape, const EqlValue *row, size_t *rank)
 {
-	uint32_t before = rank_in(node, shape, BRANCH_WIDTH, row);
-	EqlValue *branch = node->rows;
+	uint32_t through = rank_in(node, shape, BRANCH_WIDTH, row);
+	size_t before = through - (through > 0);
 
-	for (; before > 1; before--, branch += BRANCH_WIDTH)
-		*rank += (size_t) branch[SIZE].i;
-	return branch;
+	for (size_t i = 0; shape->gives_ranks && i < before; i++)
+		*rank += (size_t) node->rows[i * BRANCH_WIDTH + SIZE].i;
+	return node->rows + before * BRANCH_WIDTH;
 }
 
 static void

@@ -22,6 +22,7 @@ typedef struct EqlTreeShape
 	 */
 	int (*break_tie)(const void *context, EqlValue a, EqlValue b);
 	const void *context;
+	bool gives_ranks; /* on adding and removing, which takes longer */
 } EqlTreeShape;
 
 typedef struct EqlTreeNode
@@ -38,7 +39,7 @@ typedef struct EqlTree
 	size_t count;
 } EqlTree;
 
-/* Both return the row's rank, from 0. A row to remove is there; only what it sorts by is read. */
+/* Both may return its rank, from 0. A row to remove is there; only what it sorts by is read. */
 extern size_t eql_tree_add(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,
 						   const EqlValue *row);
 extern size_t eql_tree_remove(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape,

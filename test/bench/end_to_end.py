@@ -6,7 +6,7 @@ import select
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
 from inputs import INPUTS, START, cached
 from report import Table, figure, times
@@ -136,20 +136,32 @@ def single_inserts(server: Server) -> Iterator[Sample]:
     def rate(table: str) -> float:
         script = f"""\\set k random(1, 1000)
             INSERT INTO {table} {COLUMNS} VALUES (now(), 'A' || :k || '.TEMP', random() * 100, 'GOOD', 'S', :k)"""
-        output = server.client(*"pgbench -n -c 8 -j 2 -T 5 -M prepared -f -".split(), stdin=script)
+        output = server.client(*"pgbench -n -c 8 -j 2 -T 1 -M prepared -f -".split(), stdin=script)
         return float(re.findall(r"tps = ([\d.]+)", output)[0])
 
+    def in_turns(measure: str) -> Sample:
+        """The disk's pace drifts from second to second."""
+        server.sync()
+        theirs, ours = zip(*((rate("bare"), rate("eql.point")) for _ in range(5)))
+        return Sample(measure, "rows/s", mean(ours), "a bare table", mean(theirs))
+
+    bare_table(server)
     server.register("sliding", SLIDING)
-    server.sync()
-    theirs = rate(bare_table(server))
-    yield Sample("single-row INSERTs, 8 clients", "rows/s", rate("eql.point"), "a bare table", theirs)
+    yield in_turns("single-row INSERTs, 8 clients")
+    server.register("marks", "SELECT value FROM Point WHERE tag_id = 'A1.TEMP'", "notify => 'marks'")
+    yield in_turns("single-row INSERTs, 8 clients, beside a rule that notifies")
 
 
 def emit_all(server: Server) -> Iterator[Sample]:
+    """The first turn does not count: it makes the WAL files that both sides then reuse."""
     server.register("everything", "SELECT tag_id, value FROM Point")
-    ours = drain_rate(server)
-    server.run("CREATE TABLE twin (LIKE everything INCLUDING ALL); CHECKPOINT")
-    theirs = POINTS / timed(lambda: server.run("INSERT INTO twin SELECT * FROM everything"))
+    server.run("CREATE TABLE twin (LIKE everything INCLUDING ALL)")
+    for _ in range(2):
+        server.run("TRUNCATE everything, twin")
+        server.run("CHECKPOINT")
+        ours = drain_rate(server)
+        server.run("CHECKPOINT")
+        theirs = POINTS / timed(lambda: server.run("INSERT INTO twin SELECT * FROM everything"))
     yield Sample("a rule that emits every event", "rows/s", ours, "INSERT … SELECT of its rows", theirs)
 
 

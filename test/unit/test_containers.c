@@ -156,7 +156,7 @@ static bool
 tree_agrees(EqlHeap *heap, TestRandom *random, int width)
 {
 	static int sorted[STEPS];
-	EqlTreeShape shape = {width, width == 2 ? compare_values : NULL};
+	EqlTreeShape shape = {width, width == 2 ? compare_values : NULL, NULL, true};
 	EqlTree tree = {0};
 	int count = 0;
 	bool agrees = true;

@@ -263,7 +263,7 @@ eql_top_build(EqlEmitter *emitter)
 	top->runner = runner;
 	top->offset = eql_add_part(runner, &methods, top, sizeof(State));
 	top->limit = (size_t) runner->query->limit;
-	top->order = (EqlTreeShape){2, compare, emitter};
+	top->order = (EqlTreeShape){2, compare, emitter, true};
 	top->reads = eql_output_reads(runner->query);
 	return top;
 }
