@@ -10,10 +10,8 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "commands/tablecmds.h"
-#include "storage/bufmgr.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
@@ -162,17 +160,6 @@ eql_sql_as_user(const char *text, EqlArgument argument)
 
 	SPI_finish();
 	return rows;
-}
-
-bool
-eql_is_empty_table(Oid oid)
-{
-	Relation table = table_open(oid, NoLock);
-	bool empty = table->rd_rel->relkind == RELKIND_RELATION && !table->rd_rel->relhassubclass &&
-				 RelationGetNumberOfBlocks(table) == 0;
-
-	table_close(table, NoLock);
-	return empty;
 }
 
 void

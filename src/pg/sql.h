@@ -44,9 +44,6 @@ extern EqlRows eql_sql(SPIPlanPtr *plan, const char *text, int nargs, const EqlA
 /* Unlike those, runs a statement on a user's table as the current user, and keeps no plan. */
 extern EqlRows eql_sql_as_user(const char *text, EqlArgument argument);
 
-/* Whether a table, which the caller has locked, is plain and has no page yet. */
-extern bool eql_is_empty_table(Oid table);
-
 /* Empties a table of the extension's, which the caller has locked. Subscribers are not told. */
 extern void eql_truncate(Oid table);
 

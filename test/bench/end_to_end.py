@@ -65,22 +65,24 @@ def set_workers(server: Server, count: int) -> None:
     server.crash_and_restart()
 
 
-def in_batches(server: Server, count: int, action: Callable[[int], object]) -> None:
+def batches(count: int) -> Iterator[range]:
     """A few hundred to a transaction, which has room for only so many locks."""
-    for first in range(0, count, 250):
-        with server.connection.transaction():
-            for n in range(first, min(first + 250, count)):
-                action(n)
+    return (range(first, min(first + 250, count)) for first in range(0, count, 250))
 
 
 def register_workload(server: Server, name: str, options: str = "") -> None:
     rules = list(WORKLOADS[name].rules(WORKLOADS[name].eql))
-    in_batches(server, len(rules), lambda n: server.register(f"{name}_{n}", rules[n], options))
+    for numbers in batches(len(rules)):
+        server.run("SELECT count(*) FROM unnest(%s::text[], %s::text[]) AS r (name, rule),"
+                   f" eql_register(name, rule{options and ', '}{options})",
+                   [f"{name}_{n}" for n in numbers], [rules[n] for n in numbers])
 
 
 def unregister_all(server: Server) -> None:
     names = server.run("SELECT array_agg(name) FROM eql.rules")
-    in_batches(server, len(names), lambda n: server.run("SELECT eql_unregister(%s, drop_results => true)", names[n]))
+    for numbers in batches(len(names)):
+        server.run("SELECT eql_unregister(name, drop_results => true) FROM unnest(%s::text[]) AS name",
+                   [names[n] for n in numbers])
     server.sync()
 
 
@@ -205,24 +207,30 @@ def latency_unflushed(server: Server) -> Iterator[Sample]:
 
 
 def many_rules(server: Server) -> Iterator[Sample]:
-    def register(options: str) -> float:
-        return timed(lambda: register_workload(server, "rules10000", options)) + timed(server.sync)
+    def register(name: str, options: str = "") -> float:
+        return timed(lambda: register_workload(server, name, options)) + timed(server.sync)
 
     def make_tables() -> None:
-        in_batches(server, 10_000, lambda n: server.run(f"CREATE TABLE twin_{n} (LIKE rules10000_0 INCLUDING ALL)"))
+        for numbers in batches(10_000):
+            server.run(";".join(f"CREATE TABLE twin_{n} (LIKE rules10000_0 INCLUDING ALL)" for n in numbers))
 
-    register_workload(server, "rules1000")
-    thousand = drain_rate(server)
-    unregister_all(server)
-    register_workload(server, "rules1000", "mode => 'none'")
-    thousand_without = drain_rate(server)
-    unregister_all(server)
-    yield Sample("registering 10,000 rules with no tables", "s", register("mode => 'none'"))
-    yield Sample("the workers on those", "events/s", drain_rate(server), "1,000 rules", thousand_without)
-    unregister_all(server)
-    seconds = register("")
-    yield Sample("the workers on 10,000 rules", "events/s", drain_rate(server), "1,000 rules", thousand)
-    yield Sample("registering 10,000 rules", "s", seconds, "making as many such tables", timed(make_tables))
+    def rates() -> dict[str, float]:
+        loads = [(timed(lambda: load(server)), timed(server.sync)) for _ in range(4)]
+        unregister_all(server)
+        return {"COPY to committed results": POINTS / median(map(sum, loads[1:])),
+                "the same into new tables": POINTS / sum(loads[0]),
+                "the worker alone": POINTS / median(drain for _, drain in loads[1:])}
+
+    yield Sample("registering 10,000 rules", "s", register("rules10000"), "making as many tables", timed(make_tables))
+    many = rates()
+    register("rules1000")
+    for what, few in rates().items():
+        yield Sample(f"10,000 rules: {what}", "events/s", many[what], "1,000 rules", few)
+    yield Sample("registering 10,000 rules with no tables", "s", register("rules10000", "mode => 'none'"))
+    many = rates()
+    register("rules1000", "mode => 'none'")
+    what = "the worker alone"
+    yield Sample(f"10,000 rules with no tables: {what}", "events/s", many[what], "1,000 rules", rates()[what])
 
 
 def recovery(server: Server) -> Iterator[Sample]:
@@ -326,7 +334,7 @@ def category(server: Server) -> Iterator[Sample]:
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
     for measure in (copy_sliding, copy_all, copy_all_two_workers, copy_attached, single_inserts, emit_all, latency,
-                    latency_unflushed, many_rules, recovery, workers, backtest, notify_feed, alarm, category)
+                    latency_unflushed, recovery, workers, backtest, notify_feed, alarm, category, many_rules)
 }
 
 
@@ -339,8 +347,9 @@ def measure(names: list[str], rounds: int) -> Table:
     """Each round has a new server. The round with the median ratio, or figure, counts."""
     table = Table("End to end", ["measure", "eql", "against", "its figure", "ratio"])
     for name in names:
-        for samples in zip(*(run_once(name) for _ in range(rounds))):
-            sample = sorted(samples, key=Sample.score)[rounds // 2]
+        # A file system is slow to make files for minutes after it has deleted a hundred thousand.
+        for samples in zip(*(run_once(name) for _ in range(1 if name == "many-rules" else rounds))):
+            sample = sorted(samples, key=Sample.score)[len(samples) // 2]
             compared = (figure(sample.theirs), times(sample.score())) if sample.theirs else ("", "")
             table.add(sample.measure, f"{figure(sample.ours)} {sample.unit}", sample.baseline, *compared)
     return table
