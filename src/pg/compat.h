@@ -19,15 +19,9 @@
 #define object_ownercheck(class, object, role) pg_class_ownercheck(object, role)
 #define eql_insert_index_tuples(info, slot, state)                                                 \
 	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL)
-#define eql_define_index(table, statement, skip_build)                                             \
-	DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, false, true, true,           \
-				skip_build, true)
 #else
 #define eql_insert_index_tuples(info, slot, state)                                                 \
 	ExecInsertIndexTuples(info, slot, state, false, false, NULL, NIL, false)
-#define eql_define_index(table, statement, skip_build)                                             \
-	DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, -1, false, true, true,       \
-				skip_build, true)
 #endif
 
 #if PG_VERSION_NUM < 160000
@@ -62,6 +56,9 @@ repalloc_extended(void *pointer, Size size, int flags)
 #if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)
 #endif
+
+/* Whether building a B-tree always ends with an fsync. */
+#define EQL_INDEX_BUILD_SYNCS (PG_VERSION_NUM < 170000)
 
 /* Declares an SQL function. On 15, PG_FUNCTION_INFO_V1 alone would leave it hidden. */
 #define EQL_FUNCTION(name)                                                                         \

@@ -1,35 +1,44 @@
 /*
  * indexes.c
- *	  The indexes that a new result table gets.
+ *	  Making a table's indexes without waiting for the disk.
  *
  * Before PostgreSQL 17, building a B-tree bypasses the buffer pool and so ends with an fsync, even
- * if the table is empty. That would be most of what registering a rule costs. An empty B-tree is
- * just its metapage, so we skip the build and write that page like any other: logged in WAL, and
- * left for the next checkpoint to flush.
+ * if the table is empty. With the index of its TOAST table a result table has three, which would be
+ * most of what registering a rule costs. An empty B-tree is just its metapage, so we write that
+ * page like any other: logged in WAL, and left for the next checkpoint to flush.
+ *
+ * The way in is that each open index has its own copy of its access method's functions.
  */
 #include "postgres.h"
 
 #include "access/nbtree.h"
 #include "access/xact.h"
 #include "access/xloginsert.h"
-#include "catalog/index.h"
-#include "commands/defrem.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_am.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "utils/lsyscache.h"
+#include "utils/guc.h"
 
+#include "pg/attempt.h"
 #include "pg/compat.h"
 #include "pg/results/indexes.h"
 #include "pg/sql.h"
 
-static void
-write_metapage(Oid oid)
+static object_access_hook_type next_access_hook;
+static bool creating;
+
+static IndexBuildResult *
+build_if_empty(Relation table, Relation index, struct IndexInfo *info)
 {
-	Relation index = index_open(oid, AccessExclusiveLock);
+	index->rd_indam->ambuild = btbuild;
+
+	/* An event trigger may have put rows in it. */
+	if (RelationGetNumberOfBlocks(table) > 0)
+		return btbuild(table, index, info);
+
 	bool can_deduplicate = _bt_allequalimage(index, false);
 	Buffer buffer = ReadBuffer(index, P_NEW);
 
-	Assert(BufferGetBlockNumber(buffer) == BTREE_METAPAGE);
 	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
 	START_CRIT_SECTION();
 	_bt_initmetapage(BufferGetPage(buffer), P_NONE, 0, can_deduplicate);
@@ -38,27 +47,55 @@ write_metapage(Oid oid)
 		log_newpage_buffer(buffer, true);
 	END_CRIT_SECTION();
 	UnlockReleaseBuffer(buffer);
-	index_close(index, NoLock);
+	return palloc0(sizeof(IndexBuildResult));
+}
+
+/* For an index, the server's next steps are to make it visible and to build it. */
+static void
+note_access(ObjectAccessType access, Oid class, Oid object, int column, void *argument)
+{
+	if (next_access_hook)
+		next_access_hook(access, class, object, column, argument);
+	if (!creating || access != OAT_POST_CREATE || class != RelationRelationId || column != 0)
+		return;
+
+	Relation created = RelationIdGetRelation(object);
+
+	if (created == NULL)
+		return;
+	if (created->rd_rel->relkind == RELKIND_INDEX && created->rd_rel->relam == BTREE_AM_OID)
+	{
+		CommandCounterIncrement();
+		created->rd_indam->ambuild = build_if_empty;
+	}
+	RelationClose(created);
 }
 
 void
-eql_index_new_table(Oid table, const char *column, EqlIndexKind kind)
+eql_create_indexed_table(const char *commands)
 {
-	IndexElem element = {.type = T_IndexElem, .name = pstrdup(column)};
-	IndexStmt statement = {
-		.type = T_IndexStmt,
-		.relation =
-			makeRangeVar(get_namespace_name(get_rel_namespace(table)), get_rel_name(table), -1),
-		.accessMethod = DEFAULT_INDEX_TYPE,
-		.indexParams = list_make1(&element),
-		.unique = kind != EQL_INDEX_PLAIN,
-		.primary = kind == EQL_INDEX_PRIMARY,
-		.isconstraint = kind != EQL_INDEX_PLAIN,
-	};
-	bool skip_build = eql_is_empty_table(table); /* an event trigger may have filled it */
-	Oid index = eql_define_index(table, &statement, skip_build).objectId;
+	static bool installed;
 
-	CommandCounterIncrement();
-	if (skip_build)
-		write_metapage(index);
+	if (EQL_INDEX_BUILD_SYNCS && !installed)
+	{
+		next_access_hook = object_access_hook;
+		object_access_hook = note_access;
+		installed = true;
+	}
+
+	/* To plan parallel workers for an index takes longer than to build an empty one. */
+	int settings = NewGUCNestLevel();
+
+	eql_set_for_role("max_parallel_maintenance_workers", "0");
+	creating = true;
+	PG_TRY();
+	{
+		eql_utility("%s", commands);
+	}
+	PG_FINALLY();
+	{
+		creating = false;
+	}
+	PG_END_TRY();
+	AtEOXact_GUC(false, settings);
 }

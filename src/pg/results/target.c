@@ -17,6 +17,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/array.h"
@@ -77,11 +78,22 @@ find_sequence(Oid table)
 	return DatumGetObjectId(eql_get(&found, 0, 0));
 }
 
+static bool
+has_no_page(Oid oid)
+{
+	Relation table = table_open(oid, NoLock);
+	bool empty = table->rd_rel->relkind == RELKIND_RELATION && !table->rd_rel->relhassubclass &&
+				 RelationGetNumberOfBlocks(table) == 0;
+
+	table_close(table, NoLock);
+	return empty;
+}
+
 /* The highest seq in the table, which a user may have filled or made anew. */
 static int64
 highest_seq(Oid table)
 {
-	if (eql_is_empty_table(table))
+	if (has_no_page(table))
 		return 0;
 
 	EqlRows found = eql_sql_as_user(psprintf("SELECT pg_catalog.max(" EQL_SEQ_COLUMN
