@@ -66,7 +66,8 @@ C
 COPY eql.point (tag_id) FROM '/dev/null';
 \set VERBOSITY default
 SELECT count(*) FROM eql.point;
-SELECT count(*) FROM eql.retained(1) AS (tag_id text);
+SELECT count(*) FROM eql.retained(1, '') AS (tag_id text);
+SELECT eql.spans(1);
 INSERT INTO eql.journal_0 VALUES (1, 0, 0, 0, 0, '');
 RESET ROLE;
 DROP OWNED BY regress_collector;
@@ -88,8 +89,9 @@ RESET session_replication_role;
 SELECT order_id FROM eql.oee;
 
 -- The trigger and the function behind the views check what they are used on.
-SELECT * FROM eql.retained(1) AS (tag_id integer);
-SELECT * FROM eql.retained(99) AS (tag_id integer);
+SELECT * FROM eql.spans(1) AS span, eql.retained(1, span) AS (tag_id integer);
+SELECT * FROM eql.retained(1, '') AS (tag_id integer);
+SELECT * FROM eql.retained(99, '') AS (tag_id integer);
 CREATE VIEW impostor AS SELECT 1 AS one;
 CREATE TRIGGER ingest INSTEAD OF INSERT ON impostor FOR EACH ROW EXECUTE FUNCTION eql.ingest();
 INSERT INTO impostor VALUES (1);

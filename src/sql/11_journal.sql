@@ -54,9 +54,13 @@ CREATE FUNCTION eql.ingest() RETURNS trigger
 	LANGUAGE c AS 'MODULE_PATHNAME', 'eql_ingest';
 COMMENT ON FUNCTION eql.ingest() IS 'Internal: makes a row inserted into a stream''s view an event.';
 
-CREATE FUNCTION eql.retained(stream integer) RETURNS SETOF record
+CREATE FUNCTION eql.spans(stream integer) RETURNS SETOF bytea
+	LANGUAGE c STABLE STRICT ROWS 10 AS 'MODULE_PATHNAME', 'eql_spans';
+COMMENT ON FUNCTION eql.spans(integer) IS 'Internal: the journal, cut into short spans.';
+
+CREATE FUNCTION eql.retained(stream integer, span bytea) RETURNS SETOF record
 	LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'eql_retained';
-COMMENT ON FUNCTION eql.retained(integer) IS 'Internal: the retained events of a stream.';
+COMMENT ON FUNCTION eql.retained(integer, bytea) IS 'Internal: a stream''s events in one span.';
 
 CREATE FUNCTION eql_start() RETURNS void
 	LANGUAGE c AS 'MODULE_PATHNAME';

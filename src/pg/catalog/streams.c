@@ -160,8 +160,9 @@ create_view(const EqlStream *stream, Oid schema, const char *name, Jsonb *shape)
 								   "retained ones.",
 								   eql_from_utf8(stream->name));
 
-	eql_utility("CREATE VIEW %s AS SELECT * FROM eql.retained(%d) AS event(%s)", view, stream->id,
-				column_list(stream));
+	eql_utility("CREATE VIEW %s AS SELECT event.* FROM (SELECT eql.spans(%d)) AS journal(span),"
+				" eql.retained(%d, journal.span) AS event(%s)",
+				view, stream->id, stream->id, column_list(stream));
 	eql_utility("CREATE TRIGGER eql_ingest INSTEAD OF INSERT ON %s"
 				" FOR EACH ROW EXECUTE FUNCTION eql.ingest()",
 				view);
