@@ -65,6 +65,13 @@ DELETE FROM eql.assets WHERE asset_id = 'P1';
 SELECT eql_sync();
 SELECT asset_id, avg FROM pumps;
 
+-- OUTPUT FIRST holds back a group's later rows, but not its end.
+SELECT eql_register('firsts', $$ SELECT tag_id, count(*) FROM Point.win:length(2) GROUP BY tag_id
+                                 OUTPUT FIRST EVERY 36500 days $$, mode => 'latest');
+INSERT INTO eql.point (tag_id) VALUES ('gone'), ('back'), ('stays'), ('stays'), ('back');
+SELECT eql_sync();
+SELECT tag_id, count FROM firsts ORDER BY 1;
+
 -- Instances keep their rows apart, and a new one leaves the others' alone.
 SELECT eql_register('sales', $$
     event Sale { string shop; float amount; }

@@ -298,8 +298,7 @@ eql_emitter_build(EqlEmitter *emitter, EqlRunner *runner, const EqlExprs *identi
 	build_row(emitter, latest || throttle || query->order_by.count ? identity : &none);
 	emitter->is_list = latest && (emitter->is_list || is_top || throttle == EQL_THROTTLE_ALL);
 	emitter->retracts = latest && !emitter->is_list &&
-						(of_groups ? !throttle || throttle == EQL_THROTTLE_LAST
-								   : !throttle && !batches && query->group_by.count > 0);
+						(of_groups || (!throttle && !batches && query->group_by.count > 0));
 	emitter->is_buffered = query->order_by.count || query->limit || query->distinct ||
 						   emitter->is_list || throttle == EQL_THROTTLE_FIRST;
 	if (emitter->is_list)

@@ -58,14 +58,18 @@ eql_throttle(EqlThrottler *throttler, const EqlValue *row)
 	eql_copy_values(kept->row, row, width);
 }
 
-/* A group's last word is how it stands at the period's end, so one that fails HAVING has none. */
+/*
+ * A group's last word is how it stands at the period's end, so one that fails HAVING has none. A
+ * first row that has been taken back makes room for another.
+ */
 void
 eql_throttle_withdraw(EqlThrottler *throttler, const EqlValue *identity)
 {
 	EqlMapShape shape = throttler->emitter->by_identity;
 	State *state = eql_state(throttler->runner, throttler->offset);
 
-	if (throttler->kind != EQL_THROTTLE_LAST || throttler->runner->query->shape != EQL_SHAPE_GROUPS)
+	if ((throttler->kind != EQL_THROTTLE_LAST && !throttler->emitter->retracts) ||
+		throttler->runner->query->shape != EQL_SHAPE_GROUPS)
 		return;
 
 	EqlKeptRow *kept = eql_map_find(&state->kept, shape, identity);
