@@ -148,3 +148,30 @@ UPDATE eql.assets SET category = NULL WHERE asset_id = 'F1';
 UPDATE eql.assets SET params = '{"max": 1}';
 SELECT eql_sync();
 SELECT key, cleared_at IS NULL AS active FROM eql.alarms WHERE name = 'loud' ORDER BY key;
+
+-- So it does under another key, and whichever way the asset goes.
+CREATE VIEW loud_sites AS
+    SELECT string_agg(key, ' ' ORDER BY key) AS active FROM eql.active_alarms WHERE name = 'sited';
+CREATE PROCEDURE sited(category text) LANGUAGE sql AS $$
+    SELECT eql_alarm('sited', 'SELECT site_id, value FROM Point', key => 'site_id', raise => 'value > 9',
+                     category => category, replace => true) $$;
+INSERT INTO eql.assets (asset_id, category) SELECT 'M' || n, 'mill' FROM generate_series(1, 5) AS n;
+CALL sited('mill');
+INSERT INTO eql.point (asset_id, site_id, value) SELECT 'M' || n, 'S' || n, 10 FROM generate_series(1, 5) AS n;
+DELETE FROM eql.assets WHERE asset_id = 'M1';
+SELECT eql_sync();
+TABLE loud_sites;
+SELECT eql_pause('sited');
+DELETE FROM eql.assets WHERE asset_id = 'M2';
+SELECT eql_resume('sited');
+SELECT eql_sync();
+TABLE loud_sites;
+SELECT eql_pause('sited');
+UPDATE eql.assets SET category = 'kiln' WHERE asset_id IN ('M4', 'M5');
+CALL sited('kiln');
+SELECT eql_resume('sited');
+SELECT eql_sync();
+TABLE loud_sites;
+TRUNCATE eql.assets;
+SELECT eql_sync();
+TABLE loud_sites;

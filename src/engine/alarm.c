@@ -4,8 +4,12 @@
  *
  * A key has a state while its alarm is active or about to be. The timer runs while the condition
  * for a change holds, and a reading for which it is false stops the timer.
+ *
+ * With a category, a key belongs to the asset of its latest reading, and is reset when that leaves.
  */
 #include "engine/alarm.h"
+#include "engine/block.h"
+#include "engine/index.h"
 #include "engine/outlet.h"
 
 /* The row of a change. */
@@ -20,6 +24,7 @@ typedef struct State
 {
 	EqlLink link;
 	EqlTimer timer;
+	EqlMember member; /* under its asset, if that is known */
 	bool is_active;
 	bool is_confirmed; /* while the active keys are being set */
 	EqlValue selected[];
@@ -29,6 +34,7 @@ typedef struct EqlAlarms
 {
 	EqlRunner *runner;
 	const EqlCode *key;
+	const EqlCode *asset;         /* or NULL */
 	const EqlCode *conditions[2]; /* for a change, by whether the alarm is active */
 	EqlTime delays[2];
 	EqlLane *lanes[2];
@@ -38,6 +44,7 @@ typedef struct EqlAlarms
 	EqlMapShape shape;
 	EqlMap map;
 	EqlList states;
+	EqlIndex by_asset;
 } EqlAlarms;
 
 static State *
@@ -50,9 +57,30 @@ add_state(EqlAlarms *alarms, EqlValue key)
 	return state;
 }
 
+static EqlValue
+asset_of(const State *state)
+{
+	return state->member.bucket ? *eql_map_key(eql_index_shape(1), state->member.bucket) : EQL_NULL;
+}
+
+/* The index keeps the order of the list, which is what a saved state has. */
+static void
+set_asset(EqlAlarms *alarms, State *state, EqlValue asset)
+{
+	if (asset.i == asset_of(state).i)
+		return;
+	eql_index_remove(alarms->runner->heap, &alarms->by_asset, 1, &state->member);
+	if (eql_is_null(asset))
+		return;
+	eql_index_add(alarms->runner->heap, &alarms->by_asset, &asset, 1, &state->member);
+	eql_list_remove(&alarms->states, &state->link);
+	eql_list_append(&alarms->states, &state->link);
+}
+
 static void
 drop_state(EqlAlarms *alarms, State *state)
 {
+	set_asset(alarms, state, EQL_NULL);
 	eql_timer_cancel(&state->timer);
 	eql_list_remove(&alarms->states, &state->link);
 	eql_map_remove(alarms->runner->heap, &alarms->map, alarms->shape, state);
@@ -92,13 +120,16 @@ receive_reading(void *context, const EqlValue *event, uint64_t passed)
 	EqlValue holds =
 		alarms->conditions[active] ? eql_run(alarms->conditions[active], frame) : eql_int(!active);
 
+	if (state == NULL && holds.i == true)
+		state = add_state(alarms, key);
+	if (state && alarms->asset)
+		set_asset(alarms, state, eql_run(alarms->asset, frame));
 	if (holds.i == false && active)
 		eql_timer_cancel(&state->timer);
 	else if (holds.i == false && state)
 		drop_state(alarms, state);
 	if (holds.i != true)
 		return;
-	state = state ? state : add_state(alarms, key);
 	eql_tuple_into(&alarms->select, frame, state->selected);
 	if (eql_timer_is_set(&state->timer))
 		return;
@@ -109,6 +140,16 @@ receive_reading(void *context, const EqlValue *event, uint64_t passed)
 					  frame->rule->now + alarms->delays[active]);
 }
 
+static void
+reset(EqlAlarms *alarms, State *state)
+{
+	eql_work(alarms->runner->rule);
+	if (state->is_active)
+		change(alarms, state);
+	else
+		drop_state(alarms, state);
+}
+
 /* The key has place 0 in the event. */
 static void
 receive_reset(void *context, const EqlValue *event, uint64_t passed)
@@ -116,10 +157,40 @@ receive_reset(void *context, const EqlValue *event, uint64_t passed)
 	EqlAlarms *alarms = context;
 	State *state = eql_map_find(&alarms->map, alarms->shape, event);
 
-	if (state && state->is_active)
-		change(alarms, state);
-	else if (state)
-		drop_state(alarms, state);
+	if (state)
+		reset(alarms, state);
+}
+
+static bool
+is_in_category(const EqlRule *rule, EqlValue asset)
+{
+	for (const EqlBlockRunner *block = rule->blocks;
+		 block < rule->blocks + rule->plan->blocks.count; block++)
+		if (block->plan->explicit_keys && eql_map_find(&block->partitions, block->shape, &asset))
+			return true;
+	return false;
+}
+
+void
+eql_alarms_reset_departed(EqlRule *rule)
+{
+	if (rule->alarms == NULL || !rule->started)
+		return;
+	EQL_LIST_EACH(State, state, link, &rule->alarms->states)
+		if (state->member.bucket && !is_in_category(rule, asset_of(state)))
+			reset(rule->alarms, state);
+}
+
+/* The asset has place 0 in the event. It is NULL when all assets have been sent anew. */
+static void
+receive_departure(void *context, const EqlValue *event, uint64_t passed)
+{
+	EqlAlarms *alarms = context;
+
+	if (eql_is_null(*event))
+		eql_alarms_reset_departed(alarms->runner->rule);
+	for (EqlMember *member; (member = eql_index_first(&alarms->by_asset, event, 1));)
+		reset(alarms, EQL_CONTAINER(State, member, member));
 }
 
 void
@@ -133,6 +204,7 @@ eql_build_alarm(EqlRunner *runner)
 
 	alarms->runner = runner;
 	alarms->key = eql_code(runner, plan->key);
+	alarms->asset = eql_code(runner, plan->asset);
 	alarms->select = eql_tuple(runner, &query->select, EQL_TUPLE_VALUES);
 	alarms->row = EQL_NEW_ARRAY(runner->heap, EqlValue, SELECTED + alarms->select.count);
 	alarms->shape =
@@ -149,20 +221,28 @@ eql_build_alarm(EqlRunner *runner)
 	eql_listen(runner, 0, query->sources.items[0].filter, receive_reading, alarms);
 	for (int source = 1; source < query->sources.count; source++)
 	{
+		bool departs = plan->asset && source == query->sources.count - 1;
+
 		eql_layout_place(runner->heap, runner->layouts[source], 0);
-		eql_listen(runner, source, query->sources.items[source].filter, receive_reset, alarms);
+		eql_listen(runner, source, query->sources.items[source].filter,
+				   departs ? receive_departure : receive_reset, alarms);
 	}
 }
 
 static void
 transfer_state(void *context, void *entry, EqlArchive *archive)
 {
-	const EqlAlarms *alarms = context;
+	EqlAlarms *alarms = context;
 	State *state = entry;
+	EqlValue asset = asset_of(state);
 
 	state->is_active = eql_transfer_bool(archive, state->is_active);
 	eql_transfer_timer(archive, alarms->lanes[state->is_active], &state->timer);
 	eql_transfer_values(archive, alarms->select.types, state->selected, alarms->select.count);
+	if (alarms->asset == NULL)
+		return;
+	eql_transfer_value(archive, EQL_TYPE_TEXT, &asset);
+	set_asset(alarms, state, asset);
 }
 
 void
@@ -181,7 +261,7 @@ eql_alarms_transfer(EqlRule *rule, EqlArchive *archive)
 
 /* A delay under way goes on only where the alarm's state stays as it is. */
 static void
-confirm(EqlAlarms *alarms, EqlValue key)
+confirm(EqlAlarms *alarms, EqlValue key, EqlValue asset)
 {
 	State *state = eql_map_find(&alarms->map, alarms->shape, &key);
 
@@ -189,6 +269,12 @@ confirm(EqlAlarms *alarms, EqlValue key)
 	if (!state->is_active)
 		eql_timer_cancel(&state->timer);
 	state->is_active = state->is_confirmed = true;
+	if (alarms->asset == NULL)
+		return;
+
+	const EqlAlarm *plan = alarms->runner->query->alarm;
+
+	set_asset(alarms, state, eql_expr_equal(plan->key, plan->asset) ? key : asset);
 }
 
 static void
@@ -209,7 +295,7 @@ eql_alarms_set(EqlRule *rule, const EqlText *keys, int count)
 	if (rule->alarms == NULL)
 		return;
 	for (int i = 0; i < count; i++)
-		confirm(rule->alarms, eql_intern(rule->symbols, keys[i]));
+		confirm(rule->alarms, eql_intern(rule->symbols, keys[i]), EQL_NULL);
 	drop_unconfirmed(rule->alarms);
 }
 
@@ -220,6 +306,6 @@ eql_alarms_inherit(EqlRule *rule, const EqlRule *from)
 		return;
 	EQL_LIST_EACH(State, state, link, &from->alarms->states)
 		if (state->is_active)
-			confirm(rule->alarms, *eql_map_key(from->alarms->shape, state));
+			confirm(rule->alarms, *eql_map_key(from->alarms->shape, state), asset_of(state));
 	drop_unconfirmed(rule->alarms);
 }

@@ -13,4 +13,7 @@ extern void eql_alarms_transfer(EqlRule *rule, EqlArchive *archive);
 extern void eql_alarms_inherit(EqlRule *rule, const EqlRule *from);
 extern void eql_alarms_set(EqlRule *rule, const EqlText *keys, int count);
 
+/* Resets the keys whose asset is known, and is not in the category. */
+extern void eql_alarms_reset_departed(EqlRule *rule);
+
 #endif

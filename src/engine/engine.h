@@ -144,6 +144,9 @@ extern void eql_rule_inherit(EqlRule *rule, EqlRule *from);
 /* Makes just these keys of an alarm active, without a row. */
 extern void eql_rule_set_alarms(EqlRule *rule, const EqlText *keys, int count);
 
+/* After either of those, and the assets: clears the alarms of assets outside the category. */
+extern void eql_rule_clear_departed(EqlRule *rule);
+
 extern EqlRuleStats eql_rule_stats(EqlRule *rule);
 
 /*

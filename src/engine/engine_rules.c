@@ -236,6 +236,18 @@ eql_rule_set_alarms(EqlRule *rule, const EqlText *keys, int count)
 	eql_engine_run(rule, set_alarms, &(Keys){keys, count});
 }
 
+static void
+clear_departed(EqlRule *rule, void *argument)
+{
+	eql_alarms_reset_departed(rule);
+}
+
+void
+eql_rule_clear_departed(EqlRule *rule)
+{
+	eql_engine_run(rule, clear_departed, NULL);
+}
+
 EqlRuleStats
 eql_rule_stats(EqlRule *rule)
 {

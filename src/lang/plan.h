@@ -70,6 +70,7 @@ typedef struct EqlAlarm
 	const EqlExpr *key;   /* text */
 	const EqlExpr *raise; /* where it is NULL (not false), the reading is ignored */
 	const EqlExpr *clear; /* likewise */
+	const EqlExpr *asset; /* with a category: of the reading. The last source then has departures */
 	EqlTime on_delay;
 	EqlTime off_delay;
 } EqlAlarm;

@@ -213,6 +213,7 @@ resolve_alarm(const EqlScope *scope, const EqlAlarmText *text)
 									eql_bool_constant(heap, true));
 	alarm->clear = resolve_argument(scope, "clear", text->clear, resolve_condition,
 									EQL_TEST(heap, EQL_OP_NOT, alarm->raise));
+	alarm->asset = scope->asset;
 	alarm->on_delay = text->on_delay;
 	alarm->off_delay = text->off_delay;
 	return alarm;

@@ -209,7 +209,12 @@ eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 		eql_writer_begin(runner->program.writer, runner->program.rule, predecessor != NULL);
 
 	if (error)
+	{
 		eql_runner_fail_with(runner, error);
+		return;
+	}
+	eql_rule_clear_departed(runner->program.rule);
+	eql_runners_settle();
 }
 
 /*
