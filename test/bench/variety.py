@@ -4,13 +4,14 @@ import json
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from end_to_end import EVENT_CLOCK, unregister_all
 from report import Table
 from server import Server, new_server, timed
 
 KEYS = (10, 1_000_000)
-EVENTS, TEST_EVENTS, SINGLE_EVENTS = 1_000_000, 100_000, 10_000
+EVENTS, TEST_EVENTS, SINGLE_EVENTS = 1_000_000, 100_000, 15_000
 STREAMS = {
     "Point": ("eql.point", "ts, asset_id, tag_id, value, quality"),
     "AssetData": ("eql.asset_data", 'ts, asset_id, "values"'),
@@ -53,15 +54,20 @@ def worker_cost(server: Server, statement: str, events: int) -> float:
 
 
 def through_worker(server: Server, rule: Rule) -> list[float]:
-    """The workers' processor time: on one big transaction, and then on a transaction for each event."""
+    """The workers' processor time: on one big transaction, and then on a transaction for each event.
+
+    The second is a median of three, since saving a million keys takes as long as one of them.
+    """
     options = rule.alarm or f"mode => '{rule.mode}'"
     server.register("tried", rule.rule, f"{EVENT_CLOCK}, {options}", "eql_alarm" if rule.alarm else "eql_register")
     table, columns = STREAMS[rule.stream]
     insert = f"INSERT INTO {table} ({columns})"
-    singly = f"""DO $$ DECLARE e record; BEGIN FOR e IN {rule.events(EVENTS, SINGLE_EVENTS)}
-                 LOOP {insert} VALUES (e.{columns.replace(", ", ", e.")}); COMMIT; END LOOP; END $$"""
+    each = SINGLE_EVENTS // 3
+    singly = [f"""DO $$ DECLARE e record; BEGIN FOR e IN {rule.events(EVENTS + turn * each, each)}
+                  LOOP {insert} VALUES (e.{columns.replace(", ", ", e.")}); COMMIT; END LOOP; END $$"""
+              for turn in range(3)]
     costs = [worker_cost(server, f"{insert} {rule.events(0, EVENTS)}", EVENTS),
-             worker_cost(server, singly, SINGLE_EVENTS)]
+             median(worker_cost(server, statement, each) for statement in singly)]
     unregister_all(server)
     return costs
 

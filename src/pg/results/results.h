@@ -50,9 +50,6 @@ extern void eql_writer_row(EqlWriter *writer, const EqlRow *row);
 extern void eql_writer_rejected(EqlWriter *writer, EqlRejection reason, const EqlStream *stream,
 								const EqlDatum *event);
 
-/* Whether the rule has a channel, or has ever given a row one. */
-extern bool eql_writer_notifies(const EqlWriter *writer);
-
 /* The bytes buffered; 0 if a flush has nothing to do. */
 extern size_t eql_writer_size(const EqlWriter *writer);
 

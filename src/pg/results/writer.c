@@ -34,7 +34,6 @@ struct EqlWriter
 	const EqlDefinition *definition;
 	const EqlPlan *plan;
 	EqlRowBuffer buffer;
-	bool notifies;
 	EqlText alarm_name; /* in UTF-8 */
 	EqlText alarm_priority;
 	EqlTarget targets[FLEXIBLE_ARRAY_MEMBER]; /* for each output */
@@ -65,7 +64,6 @@ eql_writer_create(EqlHost *host, const EqlDefinition *definition, const EqlPlan 
 
 	writer->definition = definition;
 	writer->plan = plan;
-	writer->notifies = definition->notify != NULL;
 	writer->buffer.host = host;
 	for (int i = 0; i < plan->outputs.count; i++)
 		writer->targets[i] =
@@ -91,7 +89,6 @@ eql_writer_row(EqlWriter *writer, const EqlRow *row)
 	const EqlDefinition *definition = writer->definition;
 	const EqlTarget *target = &writer->targets[row->output];
 
-	writer->notifies |= row->channel.length > 0;
 	if (definition->mode == EQL_MODE_LATEST)
 		eql_hold_latest_row(&writer->buffer, target->output->row, row, definition->lineage);
 	else if (OidIsValid(target->table) || definition->is_alarm ||
@@ -104,12 +101,6 @@ eql_writer_rejected(EqlWriter *writer, EqlRejection reason, const EqlStream *str
 					const EqlDatum *event)
 {
 	eql_hold_rejection(&writer->buffer, stream, event, reason);
-}
-
-bool
-eql_writer_notifies(const EqlWriter *writer)
-{
-	return writer->notifies;
 }
 
 size_t
