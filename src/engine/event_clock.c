@@ -16,6 +16,7 @@ typedef struct EqlStreamTimes
 	EqlTime times[EQL_SLICE_ROWS]; /* by position; EQL_NEVER for other streams' events */
 	EqlTime marks[EQL_SLICE_ROWS]; /* the slice's own mark, after each */
 	EqlTime last_arrival;          /* EQL_NEVER if there is no such event */
+	EqlTime least;
 	EqlTime first; /* if all events have a ts, and each moves the mark to it; else EQL_LONG_AGO */
 } EqlStreamTimes;
 
@@ -118,7 +119,7 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 	int last = -1;
 	bool in_order = true;
 
-	times->first = EQL_NEVER;
+	times->first = times->least = EQL_NEVER;
 	for (int position = 0; position < slice->count; position++)
 		times->times[position] = EQL_NEVER;
 	EQL_EACH(port, rule->ports)
@@ -149,6 +150,7 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 		if (!is_too_early(time, arrival))
 			mark = EQL_MAX(mark, EQL_MIN(time, arrival));
 		times->marks[position] = mark;
+		times->least = EQL_MIN(times->least, time);
 		in_order &= time == mark || time == EQL_NEVER;
 	}
 	times->first = in_order ? times->first : EQL_LONG_AGO;
@@ -237,7 +239,9 @@ eql_event_clock_begin(EqlRule *rule, EqlDispatcher *dispatcher)
 		dispatcher->reorders = false;
 		dispatcher->instants = times->times;
 	}
-	for (int position = 0; !rule->started && position < slice->count; position++)
+	if (rule->started || times->least >= clock->earliest)
+		return;
+	for (int position = 0; position < slice->count; position++)
 	{
 		EqlTime time = times->times[position];
 

@@ -93,7 +93,7 @@ drop_stalest(Table *table)
 	drop(table, entry);
 }
 
-EQL_INLINE void
+static void
 write_row(Table *table, const EqlValue *key, const EqlValue *row, bool only)
 {
 	Entry *entry = find(table, key);
@@ -193,14 +193,23 @@ eql_store_run(const EqlCode *code, EqlRunner *runner, const EqlValue *events, in
 	EqlFrame *frame = &runner->frame;
 	Table *table = table_of(code, frame);
 	int width = eql_width(runner->layouts[0]);
+	int nkeys = table->shape.nkeys;
 
 	for (int n = 0; n < count; n++, events += width)
 	{
 		frame->sources[0] = events;
 
-		const EqlValue *values = eql_run_operands(code, frame, code->nargs);
+		EqlValue key = nkeys == 1 ? eql_run(code->args, frame) : EQL_NULL;
+		Entry *entry = nkeys == 1 ? eql_map_find(&table->map, (EqlMapShape){1, 0}, &key) : NULL;
 
-		write_row(table, values, values + table->shape.nkeys, true);
+		if (entry == NULL || entry->rows.count != 1)
+		{
+			run_write(code, frame);
+			continue;
+		}
+		entry->rewritten = true;
+		eql_tuple_into(&(EqlTuple){code->nargs - 1, code->args + 1}, frame,
+					   eql_ring_first(&entry->rows, table->width));
 	}
 }
 
