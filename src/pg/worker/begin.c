@@ -22,10 +22,7 @@ static void
 set_alone(EqlRunner *one, bool alone)
 {
 	EQL_EACH_RUNNER(runner)
-		if (runner->in_pass && !runner->paused && !runner->fault)
-			eql_rule_set_active(runner->program.rule, !alone);
-	if (!one->fault)
-		eql_rule_set_active(one->program.rule, alone);
+		eql_runner_set_active(runner, alone ? runner == one : runner->in_pass && !runner->paused);
 }
 
 static const EqlChunk *

@@ -33,6 +33,7 @@ write_rows(EqlRunner *runner)
 
 	const ErrorData *error = eql_writer_flush(runner->program.writer);
 
+	runner->program.buffers = false;
 	eql_worker.current = NULL;
 	if (error)
 	{
@@ -59,9 +60,8 @@ eql_runner_deliver(EqlRunner *runner)
 {
 	const EqlProgram *program = &runner->program;
 	bool beyond = eql_position_before(runner->delivered, runner->position);
-	bool writes =
-		program->writer && (beyond || runner->must_save) &&
-		(eql_writer_size(program->writer) > 0 || (program->outbox && runner->rows_buffered));
+	bool writes = (beyond || runner->must_save) &&
+				  (program->buffers || (program->outbox && runner->rows_buffered));
 
 	if (writes && !write_rows(runner))
 		return false;

@@ -46,7 +46,7 @@ join(Pass *pass, EqlRunner *runner)
 	runner->in_pass = true;
 	runner->muted = eql_position_before(pass->cursor, runner->delivered);
 	runner->unsaved -= pass->weight;
-	eql_rule_set_active(runner->program.rule, !runner->paused);
+	eql_runner_set_active(runner, !runner->paused);
 	pass->exact |= runner->program.outbox && runner->program.definition->event_clock;
 }
 
@@ -57,7 +57,6 @@ leave(Pass *pass, EqlRunner *runner, EqlTime due)
 	runner->position = pass->cursor;
 	runner->due = due;
 	runner->unsaved += pass->weight;
-	eql_rule_set_active(runner->program.rule, false);
 }
 
 /* Lets members join and leave at the cursor. Returns the next place for that, or the end. */
@@ -82,7 +81,10 @@ muster(Pass *pass, bool *anyone)
 				next = eql_position_min(next, runner->position);
 		}
 		if (!runner->in_pass)
+		{
+			eql_runner_set_active(runner, false);
 			continue;
+		}
 		runner->muted = eql_position_before(pass->cursor, runner->delivered);
 		next = eql_position_min(next, runner->limit);
 		if (runner->muted)
@@ -154,10 +156,10 @@ feed(const EqlChunk *chunk, EqlPosition at)
 	bool hide = author && author->in_pass && !author->paused;
 
 	if (hide)
-		eql_rule_set_active(author->program.rule, false);
+		eql_runner_set_active(author, false);
 	eql_watched_feed(chunk, at.stamp, NULL);
 	if (hide)
-		eql_rule_set_active(author->program.rule, true);
+		eql_runner_set_active(author, true);
 }
 
 static bool
@@ -286,6 +288,7 @@ static void
 control_rule(Pass *pass, EqlRunner *runner, const EqlEntry *entry, EqlControl control)
 {
 	leave(pass, runner, pass->cursor.stamp);
+	eql_runner_set_active(runner, false);
 	if (entry->kind == EQL_ENTRY_STOP)
 	{
 		if (flush(runner, entry->at.stamp) && eql_runner_deliver(runner))
@@ -376,8 +379,12 @@ eql_pass_run(EqlPosition from, EqlTime deadline)
 	eql_worker.writers = 0;
 	eql_worker.buffered = 0;
 	EQL_EACH_RUNNER(runner)
+	{
 		if (can_run(runner) && !eql_position_before(runner->position, from))
 			EQL_PUSH(eql_worker.heap, members, runner);
+		else
+			eql_runner_set_active(runner, false);
+	}
 	while ((next = muster(&pass, &anyone)).stamp != EQL_NEVER)
 	{
 		if (!anyone)

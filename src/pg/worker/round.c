@@ -26,7 +26,6 @@ typedef struct Survey
 	EqlStanding standing;
 	EqlTime due;      /* by the journal's clock */
 	EqlTime retry_at; /* by the monotonic clock */
-	bool notifies;    /* some rule does */
 	bool waits;       /* a rule has something to do, once another worker has got further */
 	int holds;        /* their sum, to tell a change by */
 	uint32 reads;
@@ -107,7 +106,6 @@ survey_runner(Survey *survey, const EqlRunner *runner, EqlTime interest)
 	if (figure)
 		*figure = Min(*figure, reached);
 	survey->reads |= runner->reads;
-	survey->notifies |= runner->program.writer && eql_writer_notifies(runner->program.writer);
 	survey->holds += runner->hold;
 	if (eql_runner_needs_attention(runner, 0))
 		survey->retry_at = 0;
@@ -220,7 +218,6 @@ eql_round_run(EqlTime started)
 	Survey survey = survey_rules(sync_target);
 
 	publish(&survey);
-	eql_worker.listened_to = survey.notifies;
 	if (!backlog && !caught_up)
 		eql_culprit_forget();
 	caught_up |= !backlog;

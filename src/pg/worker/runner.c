@@ -34,6 +34,8 @@ take_row(EqlSink *sink, const EqlRow *row)
 
 	eql_worker.writers += before == 0 && after > 0;
 	eql_worker.buffered += Max(after, before) - before;
+	eql_worker.listened_to |= row->channel.length > 0;
+	runner->program.buffers = after > 0;
 	if (runner->program.outbox && !runner->warming)
 		eql_outbox_add(runner, row);
 }
@@ -44,8 +46,10 @@ take_rejected(EqlSink *sink, void *owner, EqlRejection reason, const EqlStream *
 {
 	EqlRunner *runner = owner;
 
-	if (!runner->muted && !runner->warming)
-		eql_writer_rejected(runner->program.writer, reason, stream, event);
+	if (runner->muted || runner->warming)
+		return;
+	eql_writer_rejected(runner->program.writer, reason, stream, event);
+	runner->program.buffers = true;
 }
 
 static void
@@ -180,6 +184,7 @@ compile(void *argument)
 	program->writer = eql_writer_create(eql_worker.host, definition, program->compiled->plan);
 	if (definition->writes != NIL)
 		program->outbox = eql_outbox_create(program->heap);
+	eql_worker.listened_to |= definition->notify != NULL;
 	runner->reads = 0;
 	for (int stream = EQL_STREAM_POINT; stream <= EQL_STREAM_TEST; stream++)
 		runner->reads |= (uint32) list_member_int(definition->reads, stream) << stream;

@@ -39,6 +39,10 @@ typedef struct EqlProgram
 	EqlRule *rule;
 	EqlWriter *writer;
 	EqlOutbox *outbox; /* if it writes a stream */
+
+	/* So that a round need not look into thousands of rules and writers. */
+	bool active;
+	bool buffers;
 } EqlProgram;
 
 /* A rule, through all its versions. */
@@ -104,7 +108,7 @@ typedef struct EqlWorker
 	size_t buffered;    /* ... and the bytes of those */
 	uint64 grants;      /* counts changes that may have taken a privilege away */
 	bool unrecorded;    /* entries have been taken since the last progress record */
-	bool listened_to;   /* some rule sends notifications */
+	bool listened_to;   /* some rule has, or has had, a channel */
 	bool saves_due;
 	bool board_stale;
 } EqlWorker;
@@ -127,6 +131,15 @@ EQL_INLINE bool
 eql_is_loaded(const EqlRunner *runner)
 {
 	return runner->program.rule != NULL;
+}
+
+/* A rule stays active from one pass to the next. Whoever runs the engine must see to the others. */
+EQL_INLINE void
+eql_runner_set_active(EqlRunner *runner, bool active)
+{
+	if (runner->program.active != active)
+		eql_rule_set_active(runner->program.rule, active);
+	runner->program.active = active;
 }
 
 /* main.c. The functions of the other files run between these two, unless they say otherwise. */
