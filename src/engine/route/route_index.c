@@ -36,7 +36,7 @@ static EqlColumnIndex *
 index_for(EqlHeap *heap, Indexes *indexes, const EqlFilter *filter, const EqlTest *test)
 {
 	int sign = test->keys.count ? 0 : bound_sign(test);
-	bool of_patterns = test->pattern.i != 0;
+	bool of_patterns = test->affixes.start + test->affixes.end > 0;
 
 	if (test->keys.count == 0 && !of_patterns && (sign == 0 || isnan(bound_value(filter, test))))
 		return NULL;
@@ -83,6 +83,16 @@ enter_key(EqlHeap *heap, EqlColumnIndex *index, EqlValue key, EqlTarget target)
 }
 
 static void
+enter_pattern(EqlHeap *heap, EqlColumnIndex *index, const EqlTest *test, EqlTarget target)
+{
+	enter_key(heap, index, test->affix_key, target);
+	EQL_EACH(affixes, index->affixes)
+		if (affixes->start == test->affixes.start && affixes->end == test->affixes.end)
+			return;
+	EQL_PUSH(heap, index->affixes, test->affixes);
+}
+
+static void
 enter(EqlHeap *heap, EqlColumnIndex *index, EqlFilter *filter, const EqlTest *test)
 {
 	EqlTarget target = make_target(filter, test);
@@ -91,7 +101,7 @@ enter(EqlHeap *heap, EqlColumnIndex *index, EqlFilter *filter, const EqlTest *te
 	if (index->sign)
 		EQL_PUSH(heap, index->bounds, {bound_value(filter, test) * index->sign, target});
 	if (index->of_patterns)
-		enter_key(heap, index, test->pattern, target);
+		enter_pattern(heap, index, test, target);
 	EQL_EACH(key, test->keys)
 		if (!eql_is_null(*key))
 			enter_key(heap, index, *key, target);

@@ -160,12 +160,22 @@ learn(EqlRouter *router, EqlColumnIndex *index, const EqlSymbols *symbols, EqlVa
 {
 	EqlHeap *heap = router->index_heap;
 	Patterns *learnt = eql_map_add(heap, &index->learnt, patterns_shape, &symbol);
-	const EqlTargets *targets;
+	EqlText text = eql_symbol_text(symbols, symbol);
 
-	for (size_t cursor = 0; (targets = eql_map_next(&index->keys, EQL_INDEX_KEYS, &cursor));)
-		if (eql_may_be_like(eql_symbol_text(symbols, symbol),
-							eql_symbol_text(symbols, *eql_map_key(EQL_INDEX_KEYS, targets))))
+	EQL_EACH(affixes, index->affixes)
+	{
+		if (affixes->start + affixes->end > text.length)
+			continue;
+
+		EqlValue key = eql_affix_key(*affixes, text);
+		const EqlTargets *targets = eql_map_find(&index->keys, EQL_INDEX_KEYS, &key);
+
+		/* Hashes may collide, and no filter must get an event twice. */
+		EQL_EACH(known, *learnt)
+			targets = *known == targets ? NULL : targets;
+		if (targets)
 			EQL_PUSH(heap, *learnt, targets);
+	}
 	router->learnt += 1 + (size_t) learnt->count;
 	return learnt;
 }

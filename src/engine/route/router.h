@@ -124,10 +124,14 @@ typedef struct EqlBound
 typedef struct EqlColumnIndex
 {
 	int column;
-	int sign;         /* 0 for equalities; else 1 for lower bounds and -1 for upper ones */
-	EqlMap keys;      /* to EqlTargets */
-	bool of_patterns; /* its keys are those of LIKE */
-	EqlMap learnt;    /* ... and these the symbols seen so far, to the keys that they may be like */
+	int sign;    /* 0 for equalities; else 1 for lower bounds and -1 for upper ones */
+	EqlMap keys; /* to EqlTargets */
+
+	/* For LIKE. The keys are those of the patterns' affixes, which have these lengths. */
+	bool of_patterns;
+	EQL_VECTOR(EqlAffixes) affixes;
+	EqlMap learnt; /* each symbol so far, to the patterns that it may be like */
+
 	EQL_VECTOR(EqlBound) bounds;
 	int nfilters;
 

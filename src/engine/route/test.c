@@ -6,6 +6,7 @@
  * guess wrong.
  */
 #include "engine/route/test.h"
+#include "base/hash.h"
 #include "engine/code/build.h"
 #include "engine/code/compare.h"
 #include "engine/code/memo.h"
@@ -55,38 +56,40 @@ collect_keys(EqlRunner *doorman, const EqlExpr *condition, EqlTest *test)
 	return found;
 }
 
+EqlValue
+eql_affix_key(EqlAffixes affixes, EqlText text)
+{
+	uint64_t hash = XXH3_64bits(text.bytes, affixes.start);
+
+	return eql_int(
+		(int64_t) XXH3_64bits_withSeed(text.bytes + text.length - affixes.end, affixes.end, hash));
+}
+
 static bool
 is_fixed(char c)
 {
 	return c != '%' && c != '_' && c != '\\';
 }
 
-bool
-eql_may_be_like(EqlText text, EqlText pattern)
-{
-	for (size_t i = 0; i < pattern.length && is_fixed(pattern.bytes[i]); i++)
-		if (i == text.length || text.bytes[i] != pattern.bytes[i])
-			return false;
-	for (size_t i = 1; i <= pattern.length && is_fixed(pattern.bytes[pattern.length - i]); i++)
-		if (i > text.length || text.bytes[text.length - i] != pattern.bytes[pattern.length - i])
-			return false;
-	return true;
-}
-
 static void
-note_pattern(EqlRunner *doorman, const EqlExpr *condition, EqlTest *test)
+note_affixes(EqlRunner *doorman, const EqlExpr *condition, EqlTest *test)
 {
 	if (condition->op != EQL_OP_LIKE || condition->args[0]->op != EQL_OP_COLUMN ||
 		!eql_is_constant(condition->args[1]))
 		return;
 
-	EqlValue pattern = eql_constant_value(doorman, condition->args[1]);
+	EqlValue symbol = eql_constant_value(doorman, condition->args[1]);
+	EqlText pattern =
+		eql_is_null(symbol) ? eql_text("") : eql_symbol_text(doorman->rule->symbols, symbol);
+	EqlAffixes *affixes = &test->affixes;
 
-	if (eql_is_null(pattern) ||
-		eql_may_be_like(eql_text(""), eql_symbol_text(doorman->rule->symbols, pattern)))
-		return;
+	while (affixes->start < pattern.length && is_fixed(pattern.bytes[affixes->start]))
+		affixes->start++;
+	while (affixes->start + affixes->end < pattern.length &&
+		   is_fixed(pattern.bytes[pattern.length - 1 - affixes->end]))
+		affixes->end++;
 	test->column = condition->args[0]->index;
-	test->pattern = pattern;
+	test->affix_key = eql_affix_key(*affixes, pattern);
 }
 
 static bool
@@ -140,7 +143,7 @@ make_test(const EqlFilter *filter, const EqlExpr *condition)
 	test.layout = doorman->layouts[filter->source] = EQL_NEW(doorman->heap, EqlLayout);
 	test.layout->stream = filter->port->layout->stream;
 	test.code = eql_code(doorman, condition);
-	note_pattern(doorman, condition, &test);
+	note_affixes(doorman, condition, &test);
 	test.kind = eql_memo_of(test.code, doorman->rule) ? EQL_TEST_MEMO : EQL_TEST_CODE;
 	return test;
 }

@@ -18,6 +18,13 @@ typedef enum EqlTestKind
 	EQL_TEST_CODE,
 } EqlTestKind;
 
+/* The bytes of a pattern before its first wildcard, and after its last. */
+typedef struct EqlAffixes
+{
+	uint32_t start;
+	uint32_t end;
+} EqlAffixes;
+
 typedef struct EqlTest
 {
 	EqlTestKind kind;
@@ -33,8 +40,9 @@ typedef struct EqlTest
 	/* If there are any, the test just asks whether the column is one of these. */
 	EQL_VECTOR(EqlValue) keys;
 
-	/* If not 0, it asks whether the column is LIKE this symbol, which has a fixed start or end. */
-	EqlValue pattern;
+	/* For the column LIKE a pattern: a text can match only if its affixes give the same key. */
+	EqlAffixes affixes;
+	EqlValue affix_key;
 } EqlTest;
 
 extern void eql_add_test(EqlFilter *filter, const EqlExpr *condition);
@@ -43,8 +51,8 @@ extern void eql_add_test(EqlFilter *filter, const EqlExpr *condition);
 extern EqlSelection eql_apply_test(const EqlFilter *filter, const EqlTest *test,
 								   const EqlView *view, EqlSelection selection, uint16_t *into);
 
-/* Whether a text has the fixed start and end of such a pattern. */
-extern bool eql_may_be_like(EqlText text, EqlText pattern);
+/* A hash of so much of each end of a text, which is long enough for both. */
+extern EqlValue eql_affix_key(EqlAffixes affixes, EqlText text);
 
 /* The value that a comparison compares with now. */
 extern EqlValue eql_test_operand(const EqlFilter *filter, const EqlTest *test);
