@@ -40,12 +40,20 @@ typedef int64_t EqlUnaligned64 __attribute__((aligned(1), may_alias));
 typedef uint32_t EqlUnaligned32 __attribute__((aligned(1), may_alias));
 typedef uint16_t EqlUnaligned16 __attribute__((aligned(1), may_alias));
 
+typedef struct __attribute__((packed, may_alias)) EqlChunkRun
+{
+	int64_t value;
+	uint16_t end; /* the row after its last */
+} EqlChunkRun;
+
 typedef struct EqlChunkColumn
 {
 	EqlType type;
 	int mask;                     /* of a row's number: 0 if one entry stands for all rows */
 	const EqlUnaligned64 *values; /* not blobs */
 	const EqlUnaligned16 *codes;  /* blobs: 0 is NULL, else the number of a word, from 1 */
+	const EqlChunkRun *runs;      /* in place of values, if not NULL; never for floats */
+	int nruns;
 	int nwords;
 	const EqlUnaligned32 *ends; /* of each word in bytes */
 	const char *bytes;
@@ -77,6 +85,9 @@ extern void eql_chunk_append_section(EqlChunkWriter *writer, const EqlChunkSecti
 
 /* The word with this code, which is NULL if the column has none. */
 extern EqlDatum eql_chunk_word(const EqlChunkColumn *column, int code);
+
+/* The run that a row is in. */
+extern const EqlChunkRun *eql_chunk_run(const EqlChunkColumn *column, int row);
 
 /* The value in a row of the column's section. */
 extern EqlDatum eql_chunk_datum(const EqlChunkColumn *column, int row);

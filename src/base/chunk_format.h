@@ -6,6 +6,7 @@
  *	section	header; columns
  *	column	a byte of type and a byte of spread, then
  *			 NULL spread:	nothing
+ *			 runs:			a 2-byte count of runs; for each its 8-byte value and 2-byte end
  *			 not blobs:		an 8-byte value for each entry
  *			 blobs:			a 2-byte count of words; a 2-byte code for each entry; for each word
  *							the 4-byte offset of its end; the words' bytes
@@ -36,6 +37,7 @@ typedef enum EqlSpread
 	EQL_SPREAD_NULL = 0,     /* no entry: all rows are NULL */
 	EQL_SPREAD_CONSTANT = 1, /* one entry for all rows */
 	EQL_SPREAD_EACH = 2,     /* one for each row */
+	EQL_SPREAD_RUNS = 3,     /* one for each run of equal values; not of blobs or floats */
 } EqlSpread;
 
 #endif

@@ -39,9 +39,17 @@ read_column(Reader *reader, int rows)
 							 .values = &null_value,
 							 .codes = &null_code};
 
-	check(reader, (header[0] & ~EQL_TYPE_ARRAY) <= EQL_TYPE_JSON && header[1] <= EQL_SPREAD_EACH);
+	check(reader, (header[0] & ~EQL_TYPE_ARRAY) <= EQL_TYPE_JSON && header[1] <= EQL_SPREAD_RUNS);
 	if (header[1] == EQL_SPREAD_NULL)
 		return column;
+	if (header[1] == EQL_SPREAD_RUNS)
+	{
+		column.nruns = *(const EqlUnaligned16 *) take(reader, sizeof(uint16_t));
+		column.runs = take(reader, (size_t) column.nruns * sizeof(EqlChunkRun));
+		check(reader, !eql_is_blob(column.type) && column.type != EQL_TYPE_FLOAT &&
+						  column.nruns > 0 && column.runs[column.nruns - 1].end == rows);
+		return column;
+	}
 	if (!eql_is_blob(column.type))
 	{
 		column.values = take(reader, entries * sizeof(int64_t));
@@ -125,10 +133,29 @@ eql_chunk_word(const EqlChunkColumn *column, int code)
 	return eql_blob_datum((EqlText){column->bytes + start, end - start});
 }
 
+const EqlChunkRun *
+eql_chunk_run(const EqlChunkColumn *column, int row)
+{
+	int low = 0, high = column->nruns - 1;
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (column->runs[middle].end <= row)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return &column->runs[low];
+}
+
 EqlDatum
 eql_chunk_datum(const EqlChunkColumn *column, int row)
 {
 	if (eql_is_blob(column->type))
 		return eql_chunk_word(column, column->codes[row & column->mask]);
+	if (column->runs)
+		return eql_scalar_datum(eql_int(eql_chunk_run(column, row)->value));
 	return eql_scalar_datum(eql_int(column->values[row & column->mask]));
 }

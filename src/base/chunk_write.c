@@ -11,6 +11,9 @@
 /* A chunk is full once it holds about this much. */
 #define FULL_BYTES ((size_t) 4 * 1024 * 1024)
 
+/* The points of one scan share their time. Shorter runs would save little, and be slow to read. */
+#define LEAST_MEAN_RUN 4
+
 typedef struct Word
 {
 	uint32_t hash;
@@ -29,6 +32,7 @@ typedef struct Column
 	int last_code;
 	bool in_turn; /* it came just after the code before it */
 	EqlSpread spread;
+	int runs; /* of equal values, if that is the spread */
 } Column;
 
 typedef struct Section
@@ -235,7 +239,7 @@ eql_chunk_append(EqlChunkWriter *writer, const EqlStream *stream, const EqlDatum
 		Column *column = &section->columns[i];
 
 		if (!eql_is_blob(column->type))
-			column->values[at] = row[i].value.i;
+			column->values[at] = row[i].value.i; /* NOLINT(clang-analyzer-core.*): fits() */
 		else if (eql_is_null(row[i].value))
 			column->codes[at] = 0;
 		else
@@ -319,13 +323,24 @@ eql_chunk_truncate(EqlChunkWriter *writer, int rows)
 }
 
 static EqlSpread
-spread_of(const Column *column, int rows)
+survey_runs(Column *column, int rows)
+{
+	if (eql_is_blob(column->type) || column->type == EQL_TYPE_FLOAT)
+		return EQL_SPREAD_EACH;
+	column->runs = 1;
+	for (int i = 1; i < rows; i++)
+		column->runs += column->values[i] != column->values[i - 1];
+	return column->runs <= rows / LEAST_MEAN_RUN ? EQL_SPREAD_RUNS : EQL_SPREAD_EACH;
+}
+
+static EqlSpread
+survey(Column *column, int rows)
 {
 	const char *first = entries(column);
 	size_t size = entry_size(column);
 
 	if (memcmp(first, first + size, size * (size_t) (rows - 1)) != 0)
-		return EQL_SPREAD_EACH;
+		return survey_runs(column, rows);
 	if (eql_is_blob(column->type) ? column->codes[0] == 0 : column->values[0] == EQL_NULL_BITS)
 		return EQL_SPREAD_NULL;
 	return EQL_SPREAD_CONSTANT;
@@ -347,13 +362,27 @@ put(Encoding *out, const void *bytes, size_t size)
 }
 
 static void
+put_runs(Encoding *out, const Column *column, int rows)
+{
+	uint16_t runs = (uint16_t) column->runs;
+
+	put(out, &runs, sizeof(runs));
+	for (int end = 1; out->bytes && end <= rows; end++)
+		if (end == rows || column->values[end] != column->values[end - 1])
+			put(out, &(EqlChunkRun){column->values[end - 1], (uint16_t) end}, sizeof(EqlChunkRun));
+	out->size += out->bytes ? 0 : sizeof(EqlChunkRun) * runs;
+}
+
+static void
 put_column(Encoding *out, const Column *column, int rows)
 {
 	uint8_t header[2] = {column->type, column->spread};
 	uint16_t nwords = (uint16_t) column->words.count;
 
 	put(out, header, sizeof(header));
-	if (column->spread == EQL_SPREAD_NULL)
+	if (column->spread == EQL_SPREAD_RUNS)
+		put_runs(out, column, rows);
+	if (column->spread == EQL_SPREAD_NULL || column->spread == EQL_SPREAD_RUNS)
 		return;
 	if (eql_is_blob(column->type))
 		put(out, &nwords, sizeof(nwords));
@@ -382,7 +411,7 @@ encode(EqlChunkWriter *writer, Encoding out)
 		for (int j = 0; j < section->ncolumns; j++)
 		{
 			if (!writer->surveyed)
-				section->columns[j].spread = spread_of(&section->columns[j], section->rows);
+				section->columns[j].spread = survey(&section->columns[j], section->rows);
 			put_column(&out, &section->columns[j], section->rows);
 		}
 	}

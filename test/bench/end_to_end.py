@@ -217,7 +217,7 @@ def many_rules(server: Server) -> Iterator[Sample]:
     def rates() -> dict[str, float]:
         loads = [(timed(lambda: load(server)), timed(server.sync)) for _ in range(4)]
         unregister_all(server)
-        return {"COPY to committed results": POINTS / median(map(sum, loads[1:])),
+        return {"COPY to committed results": POINTS / median(copy + drain for copy, drain in loads[1:]),
                 "the same into new tables": POINTS / sum(loads[0]),
                 "the worker alone": POINTS / median(drain for _, drain in loads[1:])}
 

@@ -68,6 +68,7 @@ append_some(Trial *trial, int count)
 {
 	static const int varieties[] = {-1, 1, 2, 5, 100000};
 	int nstreams = 1 + test_below(&trial->random, EQL_LENGTH(streams));
+	int run_length = test_below(&trial->random, 2) ? 1 : 20;
 	int variety[NCOLUMNS];
 
 	for (int i = 0; i < NCOLUMNS; i++)
@@ -80,6 +81,8 @@ append_some(Trial *trial, int count)
 		for (int i = 0; i < event->stream->ncolumns; i++)
 			event->row[i] =
 				random_datum(&trial->random, event->stream->columns[i].type, variety[i]);
+		if (trial->count > 0 && test_below(&trial->random, run_length) > 0)
+			*event = event[-1];
 		if (!eql_try(&trial->host.host, append, trial))
 			eql_chunk_truncate(trial->writer, trial->count);
 	}

@@ -84,5 +84,13 @@ main(void)
 		test_rig_free(&own);
 	}
 	test_rig_free(&shared);
+	test_gives("SELECT ts  FROM Point WHERE value > 0",
+			   "0 Point ts=1; 0 Point ts=1; 0 Point ts=1; 0 Point ts=1; 0 Point ts=1 value=1;"
+			   "0 Point ts=2; 0 Point ts=2; 0 Point ts=2; 0 Point ts=2;"
+			   "0 Point value=1; 0 Point; 0 Point; 0 Point; 0 Point; 0 Point; 0 Point;"
+			   "0 Point ts=3 value=1",
+			   "0 2027-01-04 00:00:00.001+00; 0 2027-01-04 00:00:00+00; "
+			   "0 2027-01-04 00:00:00.003+00",
+			   "selected events find their times in a column of runs");
 	return test_done();
 }

@@ -166,6 +166,17 @@ decode(const EqlView *view, const EqlStream *stream, int number, EqlSelection se
 		if (new_words.count > 0)
 			learn_words(view->slice->symbols, &new_words);
 	}
+	else if (column->runs)
+	{
+		const EqlChunkRun *run = eql_chunk_run(column, view->first);
+
+		for (size_t n = 0; n < count; n++)
+		{
+			while (run->end <= view->first + selection.rows[n])
+				run++;
+			PLACE(n).i = run->value;
+		}
+	}
 	else
 	{
 		const EqlUnaligned64 *values = column->values + (view->first & column->mask);

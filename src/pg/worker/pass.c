@@ -17,8 +17,8 @@
 
 /* A pass goes on for some ten times what its rules, and opening their tables, cost it anyway. */
 #define TIME_PER_RULE 5
-#define TIME_PER_WRITER 500
-#define MOST_EXTRA_TIME (500 * EQL_MILLISECOND)
+#define TIME_PER_WRITER 1000
+#define MOST_EXTRA_TIME EQL_SECOND
 
 /* Rows are written while they are still in the cache, and their memory is used again. */
 #define MOST_BUFFERED ((size_t) 8 * 1024 * 1024)
