@@ -152,3 +152,15 @@ BEGIN;
 LOCK seen;
 SELECT eql_sync();
 ROLLBACK;
+
+-- Small transactions that reach the worker together keep their order and their own arrivals.
+SELECT eql_register('stamped', $$ SELECT value, count(*) AS n FROM Point.win:length(5000) WHERE unit = 'one' $$);
+DO $$ BEGIN
+    FOR n IN 1..2000 LOOP
+        INSERT INTO eql.point (unit, value) SELECT 'one', n FROM generate_series(1, CASE n % 500 WHEN 0 THEN 50 ELSE 1 END);
+        COMMIT;
+    END LOOP;
+END $$;
+SELECT eql_sync();
+SELECT count(*), count(DISTINCT emitted_at) AS arrivals, bool_and(emitted_at = ts AND s.value = p.value) AS alike
+FROM stamped AS s JOIN (SELECT row_number() OVER () AS n, ts, value FROM eql.point WHERE unit = 'one') AS p USING (n);
