@@ -260,6 +260,23 @@ def workers(server: Server) -> Iterator[Sample]:
     yield Sample("a backlog for six rules, two workers", "events/s", rate(2), "one worker", rate(1))
 
 
+def heavy_and_light(server: Server) -> Iterator[Sample]:
+    def wait(count: int) -> float:
+        set_workers(server, count)
+        for name in ("median", "filter"):
+            register_workload(server, name, EVENT_CLOCK)
+        server.sync()
+        load(server)
+        began = time.perf_counter()
+        while server.run("SELECT count(*) FROM filter_0") < WORKLOADS["filter"].rows:
+            time.sleep(0.005)
+        waited = time.perf_counter() - began
+        unregister_all(server)
+        return waited
+
+    yield Sample("a light rule's last row, beside a heavy one, two workers", "s", wait(2), "one worker", wait(1))
+
+
 def backtest(server: Server) -> Iterator[Sample]:
     load(server, bare_table(server))
     server.run("VACUUM ANALYZE bare")
@@ -334,7 +351,8 @@ def category(server: Server) -> Iterator[Sample]:
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
     for measure in (copy_sliding, copy_all, copy_all_two_workers, copy_attached, single_inserts, emit_all, latency,
-                    latency_unflushed, recovery, workers, backtest, notify_feed, alarm, category, many_rules)
+                    latency_unflushed, recovery, workers, heavy_and_light, backtest, notify_feed, alarm, category,
+                    many_rules)
 }
 
 
