@@ -3,14 +3,14 @@
 
 CREATE FUNCTION eql.list_rules()
     RETURNS TABLE (name text, owner name, rule text, results regclass[], mode text, clock text,
-        notify text, category text, params jsonb, timezone text, template text, status text,
-        error text, events_in bigint, rows_out bigint, state_bytes bigint, lag interval)
+        notify text, category text, params jsonb, timezone text, template text, worker integer,
+        status text, error text, events_in bigint, rows_out bigint, state_bytes bigint, lag interval)
     LANGUAGE c AS 'MODULE_PATHNAME', 'eql_list_rules';
 COMMENT ON FUNCTION eql.list_rules IS 'Internal: the rows of eql.rules.';
 
 CREATE VIEW eql.rules AS
     SELECT name, owner, rule, status, error, events_in, rows_out, state_bytes, lag, results, mode,
-        clock, notify, category, params, template, timezone
+        clock, notify, category, params, template, timezone, worker
     FROM eql.list_rules();
 COMMENT ON VIEW eql.rules IS 'Your rules. Members of pg_monitor see the counters of all.';
 COMMENT ON COLUMN eql.rules.name IS 'The name that it was registered under.';
@@ -27,6 +27,7 @@ COMMENT ON COLUMN eql.rules.mode IS 'append, latest or none.';
 COMMENT ON COLUMN eql.rules.clock IS 'arrival or event.';
 COMMENT ON COLUMN eql.rules.notify IS 'The channel that its rows are sent to.';
 COMMENT ON COLUMN eql.rules.category IS 'The category of assets that it runs for.';
+COMMENT ON COLUMN eql.rules.worker IS 'The row of eql.workers that runs it.';
 COMMENT ON COLUMN eql.rules.params IS 'The values of its parameters.';
 COMMENT ON COLUMN eql.rules.template IS 'The rule that it is an instance of.';
 COMMENT ON COLUMN eql.rules.timezone IS 'The time zone of its calendar functions and batches.';

@@ -26,6 +26,8 @@ sub taken
 $node->sql('BEGIN; INSERT INTO eql.point (value) VALUES (1), (2); INSERT INTO mixed VALUES (0); COMMIT');
 $node->points('A', 3);
 is($node->synced('SELECT count(pid), min(rules) FROM eql.workers'), '3|1', 'three workers share the rules');
+is($node->sql('SELECT bool_and(rules = (SELECT count(*) FROM eql.rules r WHERE r.worker = w.worker)) FROM eql.workers w'),
+	't', 'eql.rules says which runs which');
 is($node->sql('SELECT array_agg(DISTINCT ts) = (SELECT array_agg(DISTINCT ts) FROM eql.point) FROM reader WHERE emitted_at = ts'),
 	't', 'a row arrives at the instant at which it was emitted');
 is(taken(), '0 3 5 -1 -2 7 -3', 'after the transaction of that instant, and writer by writer');

@@ -15,6 +15,7 @@
 #include "pg/catalog/privileges.h"
 #include "pg/catalog/streams.h"
 #include "pg/convert.h"
+#include "pg/settings.h"
 #include "pg/sql.h"
 #include "pg/worker/status.h"
 
@@ -109,12 +110,13 @@ eql_list_rules(PG_FUNCTION_ARGS)
 		" CASE WHEN own.event_clock THEN 'event' WHEN NOT own.event_clock THEN 'arrival' END,"
 		" own.notify, own.category, own.params, own.timezone,"
 		" (SELECT name COLLATE \"default\" FROM eql.rule_catalog t"
-		"  WHERE t.lineage = own.template AND t.is_template AND NOT t.ended)"
+		"  WHERE t.lineage = own.template AND t.is_template AND NOT t.ended),"
+		" CASE r.template WHEN 0 THEN r.lineage ELSE r.template END % $4"
 		" FROM eql.rule_catalog r LEFT JOIN LATERAL (SELECT r.* WHERE"
 		" pg_has_role($1, r.owner, 'USAGE')) own ON true"
 		" WHERE NOT r.ended AND ($2 OR own.id IS NOT NULL) ORDER BY r.lineage",
 		eql_arg_oid(GetUserId()), eql_arg_bool(eql_is_monitor()),
-		eql_arg_bool(eql_rules_are_running()));
+		eql_arg_bool(eql_rules_are_running()), eql_arg_int(eql_workers));
 	const List *statuses = sorted(eql_rule_statuses());
 
 	InitMaterializedSRF(fcinfo, 0);
