@@ -350,9 +350,9 @@ def category(server: Server) -> Iterator[Sample]:
 
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
-    for measure in (copy_sliding, copy_all, copy_all_two_workers, copy_attached, single_inserts, emit_all, latency,
-                    latency_unflushed, recovery, workers, heavy_and_light, backtest, notify_feed, alarm, category,
-                    many_rules)
+    for measure in (many_rules, copy_sliding, copy_all, copy_all_two_workers, copy_attached, single_inserts, emit_all,
+                    latency, latency_unflushed, recovery, workers, heavy_and_light, backtest, notify_feed, alarm,
+                    category)
 }
 
 

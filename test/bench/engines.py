@@ -105,10 +105,11 @@ class Engines:
             tables.append(table)
 
         memory = Table("Engine only: bytes for each event held",
-                       ["workload", "eql", "of which strings", "Esper, without strings", "ratio"])
+                       ["workload", "eql", "with strings", "Esper", "ratio", "with strings"])
         for workload, ours, theirs in held:
-            sizes = (size / workload.held for size in (ours.bytes, ours.shared_bytes, theirs.bytes))
-            memory.add(workload.name, *sizes, times(ours.bytes / theirs.bytes))
+            own = ours.bytes - ours.shared_bytes
+            sizes = (size / workload.held for size in (own, ours.bytes, theirs.bytes))
+            memory.add(workload.name, *sizes, times(own / theirs.bytes), times(ours.bytes / theirs.bytes))
         if bars:
             (BUILD / "performance.svg").write_text(chart(bars))
         return [*tables, memory, self.scaling([each for each in workloads if each.like])]
