@@ -26,8 +26,11 @@
 #include "pg/worker/worker.h"
 
 /* Under a stream of small commits, one round serves all those of this long. */
-#define ROUND_WITH_LISTENERS 400
-#define ROUND_WITHOUT (2 * EQL_MILLISECOND) /* nobody who polls a table can tell */
+#define SHORT_ROUND 400
+
+/* ... or of this long, if they come at least this often and no rule notifies. */
+#define LONG_ROUND (5 * EQL_MILLISECOND)
+#define BUSY_INTERVAL 200
 
 EqlWorker eql_worker;
 
@@ -83,14 +86,21 @@ static void
 pace(EqlTime started)
 {
 	static EqlTime previous;
+	static EqlTime length = SHORT_ROUND;
+	static uint64 previous_calls;
 	static int streak;
-	EqlTime shortest = eql_worker.listened_to ? ROUND_WITH_LISTENERS : ROUND_WITHOUT;
-	EqlTime left = started + shortest - eql_monotonic_time();
+	uint64 calls = EQL_SHARED_GET(eql_worker.database, wanted);
+	bool busy = (EqlTime) (calls - previous_calls) * BUSY_INTERVAL >= started - previous;
 	bool synced =
 		EQL_SHARED_GET(eql_worker.database, sync_target) > eql_worker.horizon - EQL_MILLISECOND;
 
-	streak = started < previous + 2 * shortest && !synced ? Min(streak + 1, 3) : 0;
+	streak = started < previous + 2 * length && !synced ? Min(streak + 1, 3) : 0;
+	length = streak == 3 && busy && !eql_worker.listened_to ? LONG_ROUND : SHORT_ROUND;
 	previous = started;
+	previous_calls = calls;
+
+	EqlTime left = started + length - eql_monotonic_time();
+
 	if (streak == 3 && left > 0)
 		pg_usleep(left);
 }
