@@ -4,9 +4,14 @@
  */
 #include "engine/route/lookahead.h"
 #include "engine/block.h"
+#include "engine/route/router.h"
 
-/* A smaller map stays in the cache, and a shorter run has few waits to overlap. */
+/*
+ * A smaller map stays in the cache, unless the chunk is a short one, for which the process has just
+ * woken. A shorter run has few waits to overlap.
+ */
 #define LEAST_KEYS 2048
+#define LEAST_KEYS_WHEN_COLD 64
 #define LEAST_EVENTS 8
 #define MOST_BYTES 512
 
@@ -47,7 +52,8 @@ eql_look_ahead(const EqlPort *port, const EqlValue *events, int count)
 						: port->is_keyed
 							? &block->partitions
 							: (EqlMap *) ((char *) block->partitions.only + ahead->offset);
+	bool cold = port->route->view->slice->chunk->rows < EQL_SLICE_ROWS;
 
-	if (map->count >= LEAST_KEYS)
+	if (map->count >= (cold ? LEAST_KEYS_WHEN_COLD : LEAST_KEYS))
 		look_ahead(ahead, map, events + ahead->place, (size_t) eql_width(port->layout), count);
 }
