@@ -280,8 +280,14 @@ static bool
 try_walk(EqlRule *rule, EqlArchive archive)
 {
 	Walk argument = {rule, archive};
+	uint64_t work_limit = rule->work_limit;
+
+	/* A state is the work of many events. */
+	rule->work_limit = UINT64_MAX;
+
 	bool done = eql_try(rule->host, walk, &argument);
 
+	rule->work_limit = work_limit;
 	if (argument.archive.heap)
 		eql_heap_destroy(argument.archive.heap);
 	return done;
