@@ -164,3 +164,19 @@ END $$;
 SELECT eql_sync();
 SELECT count(*), count(DISTINCT emitted_at) AS arrivals, bool_and(emitted_at = ts AND s.value = p.value) AS alike
 FROM stamped AS s JOIN (SELECT row_number() OVER () AS n, ts, value FROM eql.point WHERE unit = 'one') AS p USING (n);
+
+-- A timer that falls due among them still writes its stream at its own instant.
+SELECT eql_define('CREATE STREAM echoes (value double)');
+SELECT eql_register('echo', $$ INSERT INTO echoes SELECT a.value AS value
+                               FROM pattern [every a = Test -> timer:interval(1 msec)] $$);
+SELECT eql_register('heard', 'SELECT value FROM echoes');
+DO $$ BEGIN
+    FOR n IN 1..2000 LOOP
+        IF n % 40 = 1 THEN PERFORM send('ping', n, n); END IF;
+        COMMIT;
+        INSERT INTO eql.point (value) SELECT 0 FROM generate_series(1, CASE n % 25 WHEN 0 THEN 50 ELSE 1 END);
+        COMMIT;
+    END LOOP;
+END $$;
+SELECT eql_sync();
+SELECT count(*) > 0 AS some, bool_and(echo.emitted_at = heard.emitted_at) AS on_time FROM echo JOIN heard USING (value);

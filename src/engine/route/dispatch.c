@@ -206,8 +206,7 @@ run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
 					  &dispatcher->picks.items[dispatcher->first_picks[word * 64 + (int) bit]]);
 }
 
-/* Whether the slice only goes into tables, each from one port, so that ports need not take turns.
- */
+/* Whether the slice only goes into tables, each from one port. Ports then need not take turns. */
 static bool
 only_stores(const EqlDispatcher *dispatcher, const EqlRule *rule)
 {

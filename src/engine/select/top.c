@@ -57,8 +57,7 @@ prefix_of(const EqlTop *top, const EqlKeptRow *kept)
 	return top->runner->query->order_by.items[0].descending ? ~prefix : prefix;
 }
 
-/* Adds the row to the ranking, or with a sign of -1 takes it out. Returns its rank, if it has one.
- */
+/* Ranks the row, or with a sign of -1 takes it out. Returns its rank, or SIZE_MAX. */
 static size_t
 rank_row(const EqlTop *top, State *state, EqlKeptRow *kept, int sign)
 {

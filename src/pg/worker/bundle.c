@@ -2,8 +2,8 @@
  * bundle.c
  *	  Giving the engine the events of many small transactions at once.
  *
- * Each chunk costs every rule that looks at it about as much as some dozens of events. So small
- *ones are copied into one, in which each event keeps its arrival. No rule's rows depend on that.
+ * Each chunk costs every rule that looks at it about as much as some dozens of events. So
+ * small ones are copied into one, where each event keeps its arrival. No rule's rows depend on it.
  */
 #include "postgres.h"
 
@@ -41,7 +41,7 @@ eql_bundle_add(const EqlChunk *chunk, size_t bytes, EqlTime arrival)
 }
 
 void
-eql_bundle_feed(void)
+eql_bundle_feed(EqlTime now)
 {
 	static EqlBuffer encoded;
 	static EqlChunk chunk;
@@ -54,5 +54,6 @@ eql_bundle_feed(void)
 	count = 0;
 	eql_chunk_open(eql_worker.heap, &chunk, eql_buffer_text(&encoded));
 	eql_watched_feed(&chunk, arrivals[0], arrivals);
+	eql_watched_advance(now);
 	eql_runners_settle();
 }

@@ -15,7 +15,7 @@
 /* What it costs to replay an entry, beyond its bytes. */
 #define ENTRY_WEIGHT 256
 
-/* A pass goes on for some ten times what its rules, and opening their tables, cost it anyway. */
+/* A pass goes on for many times what its rules, and opening their tables, cost it anyway. */
 #define TIME_PER_RULE 5
 #define TIME_PER_WRITER 1000
 #define MOST_EXTRA_TIME EQL_SECOND
@@ -175,7 +175,7 @@ take_events(const Pass *pass, const EqlEntry *entry, const EqlChunk *chunk, size
 		count_events(chunk, entry->at.stamp);
 	if (can_bundle(pass, entry) && eql_bundle_add(chunk, bytes, entry->at.stamp))
 		return;
-	eql_bundle_feed();
+	eql_bundle_feed(entry->at.stamp);
 	feed(chunk, entry->at);
 }
 
@@ -347,7 +347,7 @@ sweep_to(Pass *pass, EqlPosition end)
 	{
 		if (!can_bundle(pass, entry) || !eql_bundle_reaches(entry->at.stamp))
 		{
-			eql_bundle_feed();
+			eql_bundle_feed(pass->cursor.stamp);
 			going = advance(pass, entry->at.stamp);
 		}
 		if (going)
@@ -357,7 +357,7 @@ sweep_to(Pass *pass, EqlPosition end)
 		}
 	}
 	eql_reader_close(reader);
-	eql_bundle_feed();
+	eql_bundle_feed(pass->cursor.stamp);
 	if (going && (going = advance(pass, eql_position_clock(end))))
 		pass->cursor = end;
 

@@ -196,7 +196,9 @@ extern bool eql_bundle_reaches(EqlTime arrival);
 
 /* Returns false if the chunk, of so many bytes, is not worth copying. */
 extern bool eql_bundle_add(const EqlChunk *chunk, size_t bytes, EqlTime arrival);
-extern void eql_bundle_feed(void);
+
+/* If there is a bundle, runs it and then all timers up to now, which it must reach. */
+extern void eql_bundle_feed(EqlTime now);
 
 /* runner.c */
 
