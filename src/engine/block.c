@@ -231,9 +231,13 @@ void
 eql_deliver_within(EqlPort *port, const EqlValue *event, const EqlRunner *writer)
 {
 	if (!port->is_keyed && writer->block == port->block)
+	{
 		deliver_to(port, writer->frame.partition, event, port->sources);
-	else
-		eql_deliver(port, event, port->sources);
+		return;
+	}
+	if (!port->is_direct && !port->is_keyed)
+		eql_enter_directly(port);
+	eql_deliver(port, event, port->sources);
 }
 
 void
