@@ -79,7 +79,7 @@ prepare(const char *text, int nargs, const EqlArgument *args)
 	for (int i = 0; i < nargs; i++)
 		types[i] = args[i].type;
 
-	SPIPlanPtr plan = SPI_prepare(text, nargs, types);
+	SPIPlanPtr plan = SPI_prepare_cursor(text, nargs, types, CURSOR_OPT_GENERIC_PLAN);
 
 	if (plan == NULL || SPI_keepplan(plan) != 0)
 		elog(ERROR, "could not prepare \"%s\": %s", text, SPI_result_code_string(SPI_result));

@@ -63,7 +63,7 @@ datum_argument(EqlDatum datum, EqlType type)
 	return argument;
 }
 
-/* Returns no row if nothing changed; else the active id, whether it is shelved, and the change. */
+/* Returns no row if nothing changed; else the active id, and what to announce or NULL. */
 static EqlRows
 record_change(const EqlDefinition *definition, const KeyState *state, const EqlHeldRow *row)
 {
@@ -71,6 +71,7 @@ record_change(const EqlDefinition *definition, const KeyState *state, const EqlH
 	EqlArgument key = datum_argument(eql_blob_datum(state->key), EQL_TYPE_TEXT);
 	EqlArgument active = eql_arg_bigint(state->active);
 	EqlArgument at = eql_arg_time(row->at);
+	EqlArgument notifies = eql_arg_bool(definition->notify != NULL);
 	EqlArgument value = datum_argument(row->values[VALUE], EQL_TYPE_FLOAT);
 
 	/* Shelves are timed by the wall, whatever the events say. */
@@ -81,17 +82,19 @@ record_change(const EqlDefinition *definition, const KeyState *state, const EqlH
 	if (!is_raise(row->values))
 		return EQL_SQL("UPDATE eql.alarm_log SET cleared_at = $5, shelved = shelved OR " IS_SHELVED
 					   " WHERE id = " ACTIVE_ID " AND cleared_at IS NULL"
-					   " RETURNING 0::bigint, " IS_SHELVED ", " EQL_DESCRIBE_ALARM("clear", "$6"),
-					   lineage, key, active, wall, at, value);
+					   " RETURNING 0::bigint, CASE WHEN $7 AND NOT " IS_SHELVED
+					   " THEN " EQL_DESCRIBE_ALARM("clear", "$6") " END",
+					   lineage, key, active, wall, at, value, notifies);
 
 	return EQL_SQL("INSERT INTO eql.alarm_log"
 				   " (lineage, key, shelved, raised_at, value, message, name, owner, priority)"
 				   " SELECT $1, $2, " IS_SHELVED ", $5, $6, $7, $8, $9, $10 WHERE " ACTIVE_ID " = 0"
-				   " RETURNING id, shelved, " EQL_DESCRIBE_ALARM("raise", "value"),
+				   " RETURNING id, CASE WHEN $11 AND NOT shelved"
+				   " THEN " EQL_DESCRIBE_ALARM("raise", "value") " END",
 				   lineage, key, active, wall, at, value,
 				   datum_argument(row->values[MESSAGE], EQL_TYPE_TEXT),
 				   eql_arg_text(definition->name), eql_arg_oid(definition->owner),
-				   eql_arg_text(definition->priority));
+				   eql_arg_text(definition->priority), notifies);
 }
 
 static uint32
@@ -124,10 +127,10 @@ record_row(const EqlDefinition *definition, HTAB *states, const EqlHeldRow *row)
 	if (changed.count == 0)
 		return;
 	state->active = DatumGetInt64(eql_get(&changed, 0, 0));
-	if (definition->notify != NULL && !DatumGetBool(eql_get(&changed, 0, 1)))
+	if (!eql_get_is_null(&changed, 0, 1))
 		eql_queue_notification(definition->notify,
 							   eql_notification(definition->name, 0, row->at,
-												DatumGetJsonbP(eql_get(&changed, 0, 2))));
+												DatumGetJsonbP(eql_get(&changed, 0, 1))));
 }
 
 void
