@@ -1,4 +1,5 @@
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.nio.file.Path;
 
 /**
@@ -27,9 +28,13 @@ abstract class Peer {
         return 0;
     }
 
+    /** As the collection left it: the present figure counts whole buffers that threads have taken since. */
     static long heapInUse() {
         System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        return ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
     }
 
     void report() throws Exception {
