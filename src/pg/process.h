@@ -10,8 +10,7 @@
 /* A process called "eql ROLE" that runs eql_ROLE_main(), and is not restarted. */
 extern BackgroundWorker eql_describe_process(const char *role);
 
-/* After connecting: undoes what has been set for the database's sessions and would be in the way.
- */
+/* After connecting: undoes the database's settings for sessions that would be in the way. */
 extern void eql_override_settings(void);
 
 #endif

@@ -7,12 +7,10 @@
 #include "access/heapam.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
@@ -57,7 +55,7 @@ eql_shelf_oid(int number)
 		watching = true;
 	}
 	if (!OidIsValid(known[number]))
-		known[number] = get_relname_relid(names[number], get_namespace_oid("eql", true));
+		known[number] = eql_own_relation(names[number]);
 	return known[number];
 }
 
@@ -188,7 +186,6 @@ void
 eql_shelf_empty(int number)
 {
 	eql_truncate(eql_shelf_oid(number));
-	CommandCounterIncrement();
 }
 
 EQL_FUNCTION(eql_discard_row);
