@@ -48,6 +48,30 @@ SELECT eql_sync();
 SELECT tag_id, sum FROM live ORDER BY 1;
 SELECT tag_id, max FROM top ORDER BY 2 DESC;
 
+-- Groups come and go, within one commit and across two, and pass in and out of HAVING.
+SELECT eql_register('churn', $$
+    SELECT tag_id, sum(value) FROM Point.win:length(50) WHERE unit = 'churn' GROUP BY tag_id
+    HAVING sum(value) > 8 $$, mode => 'latest');
+CREATE TABLE churned AS SELECT n, 'T' || n * n % 61 AS tag_id, n % 7 AS value FROM generate_series(1, 600) n;
+CREATE FUNCTION churn_errors(upto int) RETURNS bigint LANGUAGE sql AS $$
+    SELECT count(*) FROM churn FULL JOIN (
+        SELECT tag_id, sum(value)::float8 FROM churned WHERE n BETWEEN upto - 49 AND upto
+        GROUP BY 1 HAVING sum(value) > 8) AS wanted USING (tag_id)
+    WHERE churn.sum IS DISTINCT FROM wanted.sum $$;
+INSERT INTO eql.point (tag_id, value, unit) SELECT tag_id, value, 'churn' FROM churned WHERE n <= 300;
+SELECT eql_sync();
+SELECT count(*), churn_errors(300) FROM churn;
+CREATE TABLE old_churn AS TABLE churn;
+INSERT INTO eql.point (tag_id, value, unit) SELECT tag_id, value, 'churn' FROM churned WHERE n > 300;
+SELECT eql_sync();
+SELECT count(*), churn_errors(600) FROM churn;
+
+-- A row that the user has put back gives way when its group returns.
+INSERT INTO churn SELECT * FROM old_churn WHERE tag_id NOT IN (SELECT tag_id FROM churn);
+INSERT INTO eql.point (tag_id, value, unit) SELECT tag_id, 100, 'churn' FROM old_churn;
+SELECT eql_sync();
+SELECT count(*), bool_and(churn.sum >= 100) FROM churn JOIN old_churn USING (tag_id);
+
 -- A key whose new row is refused keeps its last one.
 ALTER TABLE live ADD CHECK (sum < 100);
 INSERT INTO eql.point (tag_id, value, unit) VALUES ('C', 500, 'live');

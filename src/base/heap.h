@@ -63,6 +63,7 @@ eql_alloc(EqlHeap *heap, size_t size)
 		if (EQL_LIKELY(memory != NULL))
 		{
 			*list = *(void **) memory;
+			__builtin_prefetch(*list); /* after much freeing, a list is in no order */
 			return memory;
 		}
 	}

@@ -28,6 +28,7 @@ typedef struct EqlRow
 	const EqlDatum *values; /* NULL, with "latest" only: the key no longer has a row */
 	EqlText key;            /* with "latest": opaque bytes that name the row that this replaces */
 	EqlText channel;        /* to announce the row on, if not empty */
+	bool is_new;            /* with "latest": the key is known to have no row to replace */
 } EqlRow;
 
 typedef enum EqlRejection

@@ -174,7 +174,8 @@ report(EqlRunner *runner, const EqlOutlet *outlet, const EqlEmission *emission)
 				  .output = emission->output,
 				  .at = rule->now,
 				  .values = emission->values ? outlet->datums : NULL,
-				  .channel = emission->channel};
+				  .channel = emission->channel,
+				  .is_new = emission->is_new};
 
 	for (int i = 0; emission->values && i < columns->ncolumns; i++)
 		outlet->datums[i] =

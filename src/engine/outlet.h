@@ -17,6 +17,7 @@ typedef struct EqlEmission
 	int nkeys;
 	const EqlType *key_types;
 	const EqlValue *key;
+	bool is_new; /* as in EqlRow */
 } EqlEmission;
 
 /* With "latest", has the rows that a query has standing in a partition taken back when that stops.

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "rig.h"
 
 #define MAX_PARAMS 8
@@ -69,6 +70,23 @@ write_values(EqlHeap *heap, EqlBuffer *lines, const EqlStream *shape, const EqlD
 	eql_buffer_printf(heap, lines, values ? "\n" : " gone\n");
 }
 
+/* Fails the rule if it says that a key is new while that has a row. */
+static void
+keep_latest(TestRule *rule, const EqlRow *row)
+{
+	EqlHeap *heap = rule->rig->heap;
+	EqlMapShape shape = {2, sizeof(EqlValue)};
+	EqlValue key[] = {{row->output}, {(int64_t) XXH3_64bits(row->key.bytes, row->key.length)}};
+	void *standing = eql_map_find(&rule->standing, shape, key);
+
+	if (standing && row->is_new)
+		eql_fail(heap->host, EQL_ERROR_LIMIT, -1, "a new key has a row");
+	if (standing)
+		eql_map_remove(heap, &rule->standing, shape, standing);
+	if (row->values)
+		eql_map_add(heap, &rule->standing, shape, key);
+}
+
 static void
 take_row(EqlSink *sink, const EqlRow *row)
 {
@@ -79,6 +97,8 @@ take_row(EqlSink *sink, const EqlRow *row)
 
 	EQL_EACH(output, plan->outputs)
 		visible += !output->hidden;
+	if (rule->options.latest)
+		keep_latest(rule, row);
 	eql_buffer_printf(heap, &rule->rows, "%.15g",
 					  (double) (row->at - TEST_EPOCH) / EQL_MILLISECOND);
 	if (visible > 1)

@@ -14,6 +14,7 @@
 #ifndef EQL_TEST_RIG_H
 #define EQL_TEST_RIG_H
 
+#include "base/map.h"
 #include "engine/engine.h"
 #include "harness.h"
 #include "lang/compile.h"
@@ -45,6 +46,7 @@ typedef struct TestRule
 	 */
 	EqlBuffer rows;
 	EqlBuffer rejected;
+	EqlMap standing; /* with "latest": the keys that have a row */
 	int nrows;
 	bool failed;
 } TestRule;

@@ -90,6 +90,7 @@ struct EqlGroup
 	EqlLink link;
 	int64_t rows;
 	bool is_changed;
+	bool has_row;     /* if the emitter tracks that */
 	uint32_t ordinal; /* while saving */
 };
 

@@ -3,7 +3,9 @@
  *	  Making rows, and sending those of an update in order, once each, and up to the limit.
  */
 #include "engine/select/emit.h"
+#include "engine/block.h"
 #include "engine/outlet.h"
+#include "engine/select/accumulator.h"
 
 static const EqlType rank_type = EQL_TYPE_INT;
 
@@ -19,6 +21,15 @@ send(EqlEmitter *emitter, const EqlValue *values, const EqlValue *key)
 
 	if (!emitter->is_list && emission.nkeys > 0)
 		emission.key_types = emitter->row.types + emitter->identity_at;
+	if (emitter->tracks_rows)
+	{
+		EqlGroup *group = emitter->runner->frame.group;
+
+		emission.is_new = !group->has_row;
+		group->has_row = values != NULL;
+		if (emission.is_new && values == NULL)
+			return;
+	}
 	eql_output(emitter->runner, &emission);
 }
 
@@ -301,6 +312,8 @@ eql_emitter_build(EqlEmitter *emitter, EqlRunner *runner, const EqlExprs *identi
 						(of_groups || (!throttle && !batches && query->group_by.count > 0));
 	emitter->is_buffered = query->order_by.count || query->limit || query->distinct ||
 						   emitter->is_list || throttle == EQL_THROTTLE_FIRST;
+	emitter->tracks_rows = emitter->retracts && !emitter->is_buffered && !throttle && !batches &&
+						   runner->block->plan->hours.days == 0;
 	if (emitter->is_list)
 		emitter->shown_offset = eql_add_part(runner, &shown_methods, NULL, sizeof(int64_t));
 	if (is_top)

@@ -22,6 +22,7 @@ typedef struct EqlEmitter
 	bool is_buffered;        /* rows wait for the end of the update */
 	bool is_list;            /* each update's rows are the whole answer */
 	bool retracts;           /* for "latest": a group with no row loses its last one */
+	bool tracks_rows;        /* ... and in no other way, so each group knows whether it has one */
 	EqlRing waiting;
 	size_t shown_offset; /* for "latest", of a list: how long the last one was */
 	struct EqlThrottler *throttler;

@@ -341,6 +341,8 @@ transfer_group(void *context, void *entry, EqlArchive *archive)
 	const EqlGroup *before = (const EqlGroup *) group->link.previous;
 
 	group->ordinal = before ? before->ordinal + 1 : 0;
+	if (grouping->tracks_rows)
+		group->has_row = eql_transfer_bool(archive, group->has_row);
 	if (grouping->removal == EQL_REMOVAL_NONE)
 		group->rows = (int64_t) eql_transfer_count(archive, (size_t) group->rows);
 	EQL_EACH(each, grouping->accumulators)

@@ -26,6 +26,7 @@ struct EqlGrouping
 	int serial_arg;      /* or -1 */
 	bool points_outside; /* some accumulator can be warmed */
 	bool is_lasting;     /* a group outlives its events */
+	bool tracks_rows;    /* see EqlEmitter */
 };
 
 extern EqlGrouping *eql_grouping_create(EqlRunner *runner, const EqlExprs *keys,

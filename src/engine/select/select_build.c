@@ -189,7 +189,10 @@ eql_build_select(EqlRunner *runner)
 	select->previous = eql_tuple(runner, &query->previous, EQL_TUPLE_VALUES);
 	select->where = is_join ? NULL : eql_code(runner, query->where);
 	if (groups)
+	{
+		select->grouping->tracks_rows = select->emitter.tracks_rows;
 		eql_grouping_finish(select->grouping);
+	}
 	lay_out_entry(select, keeps_time);
 	if (is_batch(&method.window) || (slides && select->width > 0))
 		build_window(select, &method.window, slides || holds || query->previous.count);

@@ -71,6 +71,13 @@ eql_hold_row(EqlRowBuffer *buffer, const EqlStream *shape, const EqlRow *row)
 	return held;
 }
 
+static void
+drop_row(EqlRowBuffer *buffer, EqlHeldRow *row)
+{
+	eql_list_remove(&buffer->rows, &row->link);
+	eql_free(buffer->heap, row, row->size);
+}
+
 void
 eql_hold_latest_row(EqlRowBuffer *buffer, const EqlStream *shape, const EqlRow *row, uint64 seed)
 {
@@ -82,14 +89,17 @@ eql_hold_latest_row(EqlRowBuffer *buffer, const EqlStream *shape, const EqlRow *
 	EqlHeldRow **last = eql_map_find(&buffer->latest, by_key, key);
 
 	XXH128_canonicalFromHash((XXH128_canonical_t *) held->key.data, hash);
+	held->is_new = last ? (*last)->is_new : row->is_new;
 	if (last == NULL)
 		last = eql_map_add(buffer->heap, &buffer->latest, by_key, key);
 	else
-	{
-		eql_list_remove(&buffer->rows, &(*last)->link);
-		eql_free(buffer->heap, *last, (*last)->size);
-	}
+		drop_row(buffer, *last);
 	*last = held;
+	if (held->is_new && held->removed)
+	{
+		drop_row(buffer, held);
+		eql_map_remove(buffer->heap, &buffer->latest, by_key, last);
+	}
 }
 
 void

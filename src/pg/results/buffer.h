@@ -19,6 +19,7 @@ typedef struct EqlHeldRow
 	const EqlStream *shape;
 	int output;
 	bool removed; /* takes its key's row back, and has no values */
+	bool is_new;  /* the table has no row with its key */
 	EqlRejection rejection;
 	EqlTime at;
 	int64 seq;     /* 0 until it is stored, and if it was refused */
@@ -39,7 +40,10 @@ typedef struct EqlRowBuffer
 
 extern EqlHeldRow *eql_hold_row(EqlRowBuffer *buffer, const EqlStream *shape, const EqlRow *row);
 
-/* Holds the row in place of its key's last one. The seed sets instances apart. */
+/*
+ * Holds the row in place of its key's last one. A key that comes and goes before it reaches the
+ * table leaves nothing. The seed sets instances apart.
+ */
 extern void eql_hold_latest_row(EqlRowBuffer *buffer, const EqlStream *shape, const EqlRow *row,
 								uint64 seed);
 

@@ -270,11 +270,17 @@ store_by_statement(const EqlTarget *target, TupleDesc columns, List *rows, int f
 void
 eql_target_remove(const EqlTarget *target, List *rows, int from, int to)
 {
-	ArrayBuildState *keys = initArrayResult(UUIDOID, CurrentMemoryContext, true);
+	ArrayBuildState *keys = initArrayResult(UUIDOID, CurrentMemoryContext, false);
 
 	for (int i = from; i < to; i++)
-		accumArrayResult(keys, UUIDPGetDatum(&((EqlHeldRow *) list_nth(rows, i))->key), false,
-						 UUIDOID, CurrentMemoryContext);
+	{
+		EqlHeldRow *row = list_nth(rows, i);
+
+		if (!row->is_new)
+			accumArrayResult(keys, UUIDPGetDatum(&row->key), false, UUIDOID, CurrentMemoryContext);
+	}
+	if (keys->nelems == 0)
+		return;
 
 	Datum array = makeArrayResult(keys, CurrentMemoryContext);
 

@@ -318,7 +318,12 @@ eql_writer_flush(EqlWriter *writer)
 	ErrorData *error = run_job(deliver, (Job){writer});
 
 	if (error != NULL && is_refusal(error))
+	{
+		/* The user may have put old rows back into a "latest" table. */
+		EQL_LIST_EACH(EqlHeldRow, row, link, &writer->buffer.rows)
+			row->is_new = false;
 		error = run_job(deliver, (Job){writer, .careful = true});
+	}
 	eql_empty_buffer(&writer->buffer);
 	return error;
 }

@@ -21,8 +21,12 @@
 #define MOST_EXTRA_TIME EQL_SECOND
 
 /* Rows are written while they are still in the cache, and their memory is used again. */
-#define MOST_BUFFERED ((size_t) 8 * 1024 * 1024)
-#define BUFFERED_PER_WRITER ((size_t) 8 * 1024)
+#define MOST_APPENDED ((int64) 8 * 1024 * 1024)
+#define APPENDED_PER_WRITER ((int64) 8 * 1024)
+
+/* But the longer the rows of a "latest" table wait, the fewer of them are left to write. */
+#define MOST_REPLACEABLE ((int64) 128 * 1024 * 1024)
+#define REPLACEABLE_PER_MICROSECOND 10
 
 typedef struct Pass
 {
@@ -97,11 +101,13 @@ muster(Pass *pass, bool *anyone)
 static bool
 must_end(const Pass *pass)
 {
-	EqlTime extra =
-		(EqlTime) TIME_PER_RULE * members.count + (EqlTime) TIME_PER_WRITER * eql_worker.writers;
+	EqlTime extra = (EqlTime) TIME_PER_RULE * members.count +
+					(EqlTime) TIME_PER_WRITER * eql_worker.writers +
+					eql_worker.replaceable / REPLACEABLE_PER_MICROSECOND;
 
 	return eql_monotonic_time() >= pass->deadline + Min(extra, MOST_EXTRA_TIME) ||
-		   eql_worker.buffered >= MOST_BUFFERED + BUFFERED_PER_WRITER * eql_worker.writers;
+		   eql_worker.appended >= MOST_APPENDED + APPENDED_PER_WRITER * eql_worker.writers ||
+		   eql_worker.replaceable >= MOST_REPLACEABLE;
 }
 
 /*
@@ -377,7 +383,7 @@ eql_pass_run(EqlPosition from, EqlTime deadline)
 	eql_work_begin("running rules");
 	members.count = 0;
 	eql_worker.writers = 0;
-	eql_worker.buffered = 0;
+	eql_worker.appended = eql_worker.replaceable = 0;
 	EQL_EACH_RUNNER(runner)
 	{
 		if (can_run(runner) && !eql_position_before(runner->position, from))

@@ -33,7 +33,8 @@ take_row(EqlSink *sink, const EqlRow *row)
 	size_t after = eql_writer_size(runner->program.writer);
 
 	eql_worker.writers += before == 0 && after > 0;
-	eql_worker.buffered += Max(after, before) - before;
+	*(row->key.length ? &eql_worker.replaceable : &eql_worker.appended) +=
+		(int64) after - (int64) before;
 	eql_worker.listened_to |= row->channel.length > 0;
 	runner->program.buffers = after > 0;
 	if (runner->program.outbox && !runner->warming)

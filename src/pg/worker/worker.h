@@ -105,7 +105,8 @@ typedef struct EqlWorker
 	int faults;         /* runners that have one */
 	int lockers;        /* runners whose tables this transaction has locked */
 	int writers;        /* runners that have buffered rows in this pass */
-	size_t buffered;    /* ... and the bytes of those */
+	int64 appended;     /* ... the bytes of those, if they must all be written */
+	int64 replaceable;  /* ... and if a later row may take their place */
 	uint64 grants;      /* counts changes that may have taken a privilege away */
 	bool unrecorded;    /* entries have been taken since the last progress record */
 	bool listened_to;   /* some rule has, or has had, a channel */
