@@ -52,6 +52,19 @@ COMMIT;
 SELECT count(*), count(DISTINCT ts) AS instants, bool_and(ts BETWEEN before_commit AND now() + '1 ms')
 FROM eql.point, moment;
 
+-- A long COPY remembers the numbers that it has parsed, and tells similar ones apart.
+CREATE TABLE spelt AS
+SELECT n, format((ARRAY['%s', '-%s', '%s.5', ' %s ', '0000%s', '1234%s', '%se-2', '.%s'])[n % 8 + 1],
+                 n * 7919 % 20011) AS value
+FROM generate_series(1, 200000) n;
+SELECT current_setting('data_directory') || '/spelt.copy' AS file \gset
+COPY spelt TO :'file';
+SELECT eql_define('CREATE STREAM Parsed (n long, value double)');
+COPY parsed (n, value) FROM :'file';
+SELECT count(*) FROM parsed JOIN spelt USING (n) WHERE parsed.value = spelt.value::float8;
+COPY (SELECT n, CASE WHEN n < 200000 THEN value ELSE '' END FROM spelt ORDER BY n) TO :'file';
+COPY parsed (n, value) FROM :'file';
+
 -- COPY takes the same privileges as anywhere.
 CREATE ROLE regress_collector;
 SET ROLE regress_collector;

@@ -13,21 +13,19 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_authid.h"
 #include "commands/copy.h"
-#include "commands/copyfrom_internal.h"
 #include "commands/progress.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/backend_progress.h"
-#include "utils/fmgroids.h"
-#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "pg/catalog/streams.h"
 #include "pg/compat.h"
 #include "pg/convert.h"
+#include "pg/journal/copy_input.h"
 #include "pg/journal/ingest.h"
 #include "pg/journal/producer.h"
 
@@ -133,59 +131,6 @@ find_our_trigger(const TriggerDesc *triggers)
 	return NULL;
 }
 
-/* The last text that a column's input function was given, and its answer. */
-typedef struct LastTime
-{
-	char text[48];
-	Datum value;
-} LastTime;
-
-static Datum
-remembering_timestamptz_in(PG_FUNCTION_ARGS)
-{
-	LastTime *last = fcinfo->flinfo->fn_extra;
-	const char *text = PG_GETARG_CSTRING(0);
-
-	if (last->text[0] == '\0' || strcmp(text, last->text) != 0)
-	{
-		last->value = timestamptz_in(fcinfo);
-		if (strlcpy(last->text, text, sizeof(last->text)) >= sizeof(last->text))
-			last->text[0] = '\0';
-	}
-	return last->value;
-}
-
-/* Notes where the field lies, in place of copying it; see eql_row_from_fields(). */
-static Datum
-borrowing_textin(PG_FUNCTION_ARGS)
-{
-	*(EqlText *) fcinfo->flinfo->fn_extra = eql_text(PG_GETARG_CSTRING(0));
-	return (Datum) 0;
-}
-
-/* Parsing a time costs more than all the rest of a row, and the points of one scan share theirs. */
-static void
-replace_input_functions(CopyFromState copy, EqlText *fields)
-{
-	ListCell *cell;
-
-	foreach(cell, copy->attnumlist)
-	{
-		FmgrInfo *input = &copy->in_functions[lfirst_int(cell) - 1];
-
-		if (input->fn_oid == F_TIMESTAMPTZ_IN)
-		{
-			input->fn_addr = remembering_timestamptz_in;
-			input->fn_extra = palloc0(sizeof(LastTime));
-		}
-		else if (input->fn_oid == F_TEXTIN)
-		{
-			input->fn_addr = borrowing_textin;
-			input->fn_extra = &fields[lfirst_int(cell) - 1];
-		}
-	}
-}
-
 static uint64
 copy_rows(CopyFromState copy, Ingest *ingest)
 {
@@ -194,7 +139,7 @@ copy_rows(CopyFromState copy, Ingest *ingest)
 	bool *isnull = palloc(sizeof(bool) * ingest->stream->ncolumns);
 	EqlText *fields = palloc(sizeof(EqlText) * ingest->stream->ncolumns);
 
-	replace_input_functions(copy, fields);
+	eql_replace_input_functions(copy, fields);
 
 	ErrorContextCallback where = {error_context_stack, CopyFromErrorCallback, copy};
 	MemoryContext caller = MemoryContextSwitchTo(row_context->ecxt_per_tuple_memory);
