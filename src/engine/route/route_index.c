@@ -57,7 +57,7 @@ index_for(EqlHeap *heap, Indexes *indexes, const EqlFilter *filter, const EqlTes
 static EqlTarget
 make_target(EqlFilter *filter, const EqlTest *indexed)
 {
-	EqlTarget target = {filter, -1, -INFINITY, INFINITY};
+	EqlTarget target = {filter, filter->port->runner->rule, -1, -INFINITY, INFINITY};
 
 	EQL_EACH(test, filter->tests)
 	{

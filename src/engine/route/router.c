@@ -93,9 +93,9 @@ build(EqlRouter *router, const EqlList *rules)
 }
 
 static void
-add_hit(EqlRouter *router, EqlFilter *filter, const EqlSlice *slice, int row)
+link_hit(EqlRouter *router, const EqlSlice *slice, int hit)
 {
-	int hit = EQL_PUSH(router->heap, router->hits, {row, -1});
+	EqlFilter *filter = router->hits.items[hit].target->filter;
 
 	if (filter->hits.slice == slice->serial)
 		router->hits.items[filter->hits.last].next = hit;
@@ -103,9 +103,22 @@ add_hit(EqlRouter *router, EqlFilter *filter, const EqlSlice *slice, int row)
 	{
 		filter->hits = (EqlHits){slice->serial, hit, hit};
 		filter->port->hit_slice = slice->serial;
-		eql_router_touch(router, filter->port->runner->rule, slice);
+		eql_router_touch(router, router->hits.items[hit].target->rule, slice);
 	}
 	filter->hits.last = hit;
+}
+
+/* Among thousands of rules, each that is hit is far from the cache. Their waits can overlap. */
+static void
+link_hits(EqlRouter *router, const EqlSlice *slice)
+{
+	EQL_EACH(hit, router->hits)
+	{
+		eql_prefetch(hit->target->filter, sizeof(EqlFilter));
+		eql_prefetch(hit->target->rule, sizeof(EqlRule));
+	}
+	for (int hit = 0; hit < router->hits.count; hit++)
+		link_hit(router, slice, hit);
 }
 
 EQL_INLINE void
@@ -122,7 +135,7 @@ aim(EqlRouter *router, const EqlRoute *route, const EqlTarget *target, int row)
 		if (!((value.f >= target->low) & (value.f <= target->high)))
 			return;
 	}
-	add_hit(router, target->filter, view->slice, row);
+	EQL_PUSH(router->heap, router->hits, {target, row, -1});
 }
 
 static void
@@ -248,6 +261,7 @@ eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 		EQL_EACH(index, route->indexes)
 			look_up(router, route, *index);
 	}
+	link_hits(router, slice);
 }
 
 EqlSelection

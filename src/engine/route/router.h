@@ -50,6 +50,7 @@ typedef struct EqlRoute
 
 typedef struct EqlHit
 {
+	const struct EqlTarget *target;
 	int row;
 	int next; /* of the same filter, or -1 */
 } EqlHit;
@@ -106,6 +107,7 @@ extern EqlSelection eql_router_select(const EqlRouter *router, const EqlFilter *
 typedef struct EqlTarget
 {
 	EqlFilter *filter;
+	EqlRule *rule;
 
 	/* A range that another column must lie in, tested before the rule's own memory is touched. */
 	int guard_column; /* or -1 */
