@@ -178,9 +178,10 @@ dispatch(EqlRule *rule, void *dispatcher)
 	eql_dispatch_slice(dispatcher, rule);
 }
 
-void
-eql_engine_feed(EqlEngine *engine, const EqlChunk *chunk, int from, int to, EqlTime arrival,
-				const EqlTime *arrivals)
+/* To one rule, or with NULL to all that are active. */
+static void
+feed(EqlEngine *engine, EqlRule *only, const EqlChunk *chunk, int from, int to, EqlTime arrival,
+	 const EqlTime *arrivals)
 {
 	EqlSlice *slice = &engine->slice;
 	EqlRouter *router = &engine->router;
@@ -196,7 +197,10 @@ eql_engine_feed(EqlEngine *engine, const EqlChunk *chunk, int from, int to, EqlT
 		size_t before = engine->symbols.bytes;
 
 		eql_slice_next(slice, next_slice_rows(engine, from, singly ? 1 : to - from));
-		eql_router_run(router, &engine->rules, slice);
+		if (only)
+			eql_router_run_for(router, only, slice);
+		else
+			eql_router_run(router, &engine->rules, slice);
 		eql_doze_begin_slice(&engine->dispatcher);
 		eql_engine_run_each(engine, router->touched.items, router->touched.count, dispatch,
 							&engine->dispatcher);
@@ -209,6 +213,19 @@ eql_engine_feed(EqlEngine *engine, const EqlChunk *chunk, int from, int to, EqlT
 		tidy(engine);
 		engine->host->methods->check_interrupts(engine->host);
 	}
+}
+
+void
+eql_engine_feed(EqlEngine *engine, const EqlChunk *chunk, int from, int to, EqlTime arrival,
+				const EqlTime *arrivals)
+{
+	feed(engine, NULL, chunk, from, to, arrival, arrivals);
+}
+
+void
+eql_rule_feed(EqlRule *rule, const EqlChunk *chunk, EqlTime arrival)
+{
+	feed(rule->engine, rule, chunk, 0, chunk->rows, arrival, NULL);
 }
 
 void

@@ -124,6 +124,9 @@ extern void eql_rule_set_active(EqlRule *rule, bool active);
 /* A muted rule runs as usual, but reports no rows and no rejections. */
 extern void eql_rule_set_muted(EqlRule *rule, bool muted);
 
+/* Gives a chunk to one rule, active or not, at a cost that does not depend on the other rules. */
+extern void eql_rule_feed(EqlRule *rule, const EqlChunk *chunk, EqlTime arrival);
+
 /* Does what is due by now in one rule, active or not. */
 extern void eql_rule_advance(EqlRule *rule, EqlTime now);
 

@@ -22,6 +22,7 @@ typedef enum Disturbance
 	NEIGHBOURS = 1 << 3,
 	COLLECT = 1 << 4,
 	TWINS = 1 << 5, /* enough to give its filters an index */
+	ALONE = 1 << 6,
 } Disturbance;
 
 static const struct
@@ -34,6 +35,7 @@ static const struct
 	{RELOAD, "saved and loaded"},
 	{CUT | NEIGHBOURS, "beside other rules"},
 	{CUT | ADVANCE | TWINS, "beside copies of itself"},
+	{CUT | TWINS | ALONE, "given some events that its copies do not get"},
 	{CUT | ADVANCE | RELOAD | NEIGHBOURS | COLLECT, "with all at once, and symbols collected"},
 };
 
@@ -111,6 +113,16 @@ disturb(Trial *trial, unsigned disturbances, EqlTime next)
 		eql_engine_collect(trial->rig.engine);
 }
 
+static void
+play(Trial *trial, unsigned disturbances, const TestStep *steps, int count)
+{
+	bool alone = (disturbances & ALONE) && steps->stream && test_below(&trial->random, 2);
+
+	if (alone)
+		eql_rule_feed(trial->rule->rule, test_chunk(&trial->rig, steps, 1), steps->at);
+	test_play(trial->rule, steps + alone, count - alone);
+}
+
 /* The seed decides the options and the events, so that these are the same in all variations. */
 static void
 run(Trial *trial, const char *text, int seed, unsigned disturbances)
@@ -143,7 +155,7 @@ run(Trial *trial, const char *text, int seed, unsigned disturbances)
 
 		count = 1 + test_below(&trial->random, EQL_MIN(most, trial->script.count - done));
 		disturb(trial, disturbances, trial->script.items[done].at);
-		test_play(rule, trial->script.items + done, count);
+		play(trial, disturbances, trial->script.items + done, count);
 		trial->now = trial->script.items[done + count - 1].at;
 	}
 	if (rule->options.event_clock && !rule->failed)

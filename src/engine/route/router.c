@@ -239,6 +239,47 @@ look_up(EqlRouter *router, const EqlRoute *route, EqlColumnIndex *index)
 	}
 }
 
+/* Returns the route of the view's stream, if a rule reads that and the view has events. */
+static EqlRoute *
+enter_view(const EqlRouter *router, const EqlView *view)
+{
+	EqlRoute *route = view->count ? find_route(router, view->section->stream) : NULL;
+
+	if (route)
+	{
+		route->view = view;
+		route->slice = view->slice->serial;
+	}
+	return route;
+}
+
+void
+eql_router_run_for(EqlRouter *router, EqlRule *rule, const EqlSlice *slice)
+{
+	uint64_t events = 0;
+
+	eql_router_invalidate(router);
+	router->hits.count = router->touched.count = router->bedded.count = 0;
+	EQL_EACH(view, slice->views)
+	{
+		const EqlRoute *route = enter_view(router, view);
+		bool reads = false;
+
+		EQL_EACH(port, rule->ports)
+			reads |= (*port)->route == route;
+		events += reads ? (uint64_t) view->count : 0;
+	}
+	EQL_EACH(port, rule->ports)
+	{
+		(*port)->is_scanned = true;
+		EQL_EACH(filter, (*port)->filters)
+			(*filter)->indexed = NULL;
+	}
+	rule->events_in += events;
+	if (events > 0)
+		EQL_PUSH(router->heap, router->touched, rule);
+}
+
 void
 eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 {
@@ -247,13 +288,11 @@ eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 	router->hits.count = router->touched.count = router->bedded.count = 0;
 	EQL_EACH(view, slice->views)
 	{
-		EqlRoute *route = view->count ? find_route(router, view->section->stream) : NULL;
+		EqlRoute *route = enter_view(router, view);
 
 		if (route == NULL)
 			continue;
 		route->events += (uint64_t) view->count;
-		route->view = view;
-		route->slice = slice->serial;
 		if (route->dozers.beds.count > 0)
 			EQL_PUSH(router->heap, router->bedded, route);
 		EQL_EACH(rule, route->scanners)

@@ -76,6 +76,10 @@ extern void eql_router_invalidate(EqlRouter *router);
 /* Lists the active rules that may want an event of the slice in "touched", and notes the hits. */
 extern void eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice);
 
+/* The same for one rule, active or not, and without indexes. They are built again when next needed.
+ */
+extern void eql_router_run_for(EqlRouter *router, EqlRule *rule, const EqlSlice *slice);
+
 EQL_INLINE void
 eql_router_touch(EqlRouter *router, EqlRule *rule, const EqlSlice *slice)
 {

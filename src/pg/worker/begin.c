@@ -17,14 +17,6 @@ typedef struct Legacy
 	EqlRule *from;
 } Legacy;
 
-/* Has the engine run only this rule, or again those of the pass. */
-static void
-set_alone(EqlRunner *one, bool alone)
-{
-	EQL_EACH_RUNNER(runner)
-		eql_runner_set_active(runner, alone ? runner == one : runner->in_pass && !runner->paused);
-}
-
 static const EqlChunk *
 open_chunk(EqlReader *reader)
 {
@@ -49,11 +41,7 @@ sow(EqlRunner *runner, EqlPosition record, EqlControl control, EqlTime now)
 		if (entry->kind == EQL_ENTRY_SEED_VARIABLE)
 			eql_apply_variables(runner, chunk, now);
 		else
-		{
-			set_alone(runner, true);
-			eql_watched_feed(chunk, now, NULL);
-			set_alone(runner, false);
-		}
+			eql_watched_feed_rule(runner, chunk, now);
 	}
 	eql_reader_close(reader);
 }
@@ -130,7 +118,6 @@ warm_up(EqlRunner *runner, EqlPosition from)
 	EqlReader *reader = eql_reader_open(eql_worker.database, from, runner->position);
 	const EqlEntry *entry;
 
-	set_alone(runner, true);
 	while (!runner->fault && (entry = eql_reader_next(reader)) != NULL)
 	{
 		if (entry->kind != EQL_ENTRY_EVENTS || entry->at.writer == runner->head.lineage)
@@ -141,9 +128,8 @@ warm_up(EqlRunner *runner, EqlPosition from)
 		EQL_EACH(section, chunk->sections)
 			if (eql_stream_by_id(section->stream) == NULL)
 				section->stream = 0;
-		eql_watched_feed(chunk, entry->at.stamp, NULL);
+		eql_watched_feed_rule(runner, chunk, entry->at.stamp);
 	}
-	set_alone(runner, false);
 	eql_reader_close(reader);
 }
 

@@ -86,6 +86,14 @@ eql_watched_feed(const EqlChunk *chunk, EqlTime arrival, const EqlTime *arrivals
 }
 
 void
+eql_watched_feed_rule(EqlRunner *runner, const EqlChunk *chunk, EqlTime arrival)
+{
+	begin_call();
+	eql_rule_feed(runner->program.rule, chunk, arrival);
+	sample_at = 0;
+}
+
+void
 eql_watched_advance(EqlTime now)
 {
 	begin_call();

@@ -274,6 +274,7 @@ extern bool eql_runner_needs_attention(const EqlRunner *runner, EqlTime now);
 /* watchdog.c: the engine's calls, under eql.rule_timeout. */
 extern void eql_watchdog_install(void);
 extern void eql_watched_feed(const EqlChunk *chunk, EqlTime arrival, const EqlTime *arrivals);
+extern void eql_watched_feed_rule(EqlRunner *runner, const EqlChunk *chunk, EqlTime arrival);
 extern void eql_watched_advance(EqlTime now);
 
 /* outbox.c */
