@@ -144,10 +144,12 @@ def single_inserts(server: Server) -> Iterator[Sample]:
     def in_turns(measure: str) -> Sample:
         """The disk's pace drifts from second to second."""
         server.sync()
-        theirs, ours = zip(*((rate("bare"), rate("eql.point")) for _ in range(5)))
+        server.run("CHECKPOINT")
+        theirs, ours = zip(*((rate("bare"), rate("eql.point")) for _ in range(10)))
         return Sample(measure, "rows/s", mean(ours), "a bare table", mean(theirs))
 
-    bare_table(server)
+    load(server, bare_table(server))  # makes the WAL files that both sides then reuse
+    server.run("TRUNCATE bare")
     server.register("sliding", SLIDING)
     yield in_turns("single-row INSERTs, 8 clients")
     server.register("marks", "SELECT value FROM Point WHERE tag_id = 'A1.TEMP'", "notify => 'marks'")

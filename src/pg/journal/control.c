@@ -178,10 +178,10 @@ start_as_owner(const EqlDefinition *definition)
 void
 eql_activate(void)
 {
-	EqlDatabase *database = eql_database();
-
 	if (eql_is_active())
 		return;
+
+	EqlDatabase *database = eql_database();
 
 	/* With no rules to start, it does no harm if several do this at once, and nobody waits. */
 	List *definitions = eql_definitions();

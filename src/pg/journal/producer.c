@@ -233,7 +233,7 @@ set_mark(void)
 	if (state.level == 0)
 	{
 		database = eql_database();
-		journal = EQL_SHARED_GET(database, journal);
+		journal = eql_shelf_oid(0);
 		state.writer = empty_writer();
 	}
 	EQL_PUSH(heap, marks, {state, eql_chunk_count(state.writer)});

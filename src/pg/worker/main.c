@@ -28,9 +28,18 @@
 /* Under a stream of small commits, one round serves all those of this long. */
 #define SHORT_ROUND 400
 
-/* ... or of this long, if they come at least this often and no rule notifies. */
-#define LONG_ROUND (5 * EQL_MILLISECOND)
-#define BUSY_INTERVAL 200
+/*
+ * Each waking takes time from the producers, so rounds grow with their rate: by so many
+ * microseconds for each commit in a millisecond, up to a limit. Both are lower if a rule notifies.
+ */
+typedef struct Pace
+{
+	EqlTime growth;
+	EqlTime longest;
+} Pace;
+
+static const Pace usual_pace = {500, 10 * EQL_MILLISECOND};
+static const Pace notifying_pace = {40, EQL_MILLISECOND};
 
 EqlWorker eql_worker;
 
@@ -83,19 +92,21 @@ reload_settings(void)
  * set the latch, which spares them a signal. A lone commit, or eql_sync(), meets no delay.
  */
 static void
-pace(EqlTime started)
+rest(EqlTime started)
 {
 	static EqlTime previous;
 	static EqlTime length = SHORT_ROUND;
 	static uint64 previous_calls;
 	static int streak;
 	uint64 calls = EQL_SHARED_GET(eql_worker.database, wanted);
-	bool busy = (EqlTime) (calls - previous_calls) * BUSY_INTERVAL >= started - previous;
+	EqlTime rate =
+		(EqlTime) (calls - previous_calls) * EQL_MILLISECOND / Max(started - previous, 1);
+	const Pace *pace = eql_worker.listened_to ? &notifying_pace : &usual_pace;
 	bool synced =
 		EQL_SHARED_GET(eql_worker.database, sync_target) > eql_worker.horizon - EQL_MILLISECOND;
 
 	streak = started < previous + 2 * length && !synced ? Min(streak + 1, 3) : 0;
-	length = streak == 3 && busy && !eql_worker.listened_to ? LONG_ROUND : SHORT_ROUND;
+	length = Max(streak == 3 ? Min(rate * pace->growth, pace->longest) : 0, SHORT_ROUND);
 	previous = started;
 	previous_calls = calls;
 
@@ -121,7 +132,7 @@ work(void)
 		if (next == 0)
 			continue;
 		pgstat_report_activity(STATE_IDLE, NULL);
-		pace(started);
+		rest(started);
 
 		EqlTime left = Max(next - eql_monotonic_time(), 0);
 

@@ -13,7 +13,7 @@
 #include "pg/worker/worker.h"
 
 /* What it costs to replay an entry, beyond its bytes. */
-#define ENTRY_WEIGHT 256
+#define ENTRY_WEIGHT 64
 
 /* A pass goes on for many times what its rules, and opening their tables, cost it anyway. */
 #define TIME_PER_RULE 5
