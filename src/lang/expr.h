@@ -48,6 +48,7 @@ typedef enum EqlOp
 	EQL_OP_IS_TRUE, /* never NULL */
 	EQL_OP_CASE,    /* (condition, value, condition, value, ..., else) */
 	EQL_OP_COALESCE,
+	EQL_OP_NAN_AS_NULL,
 
 	/* Comparisons. All six are false with a NaN. Text is in byte order. */
 	EQL_OP_EQ,

@@ -196,7 +196,7 @@ eql_nan_as_null(EqlHeap *heap, const EqlExpr *value)
 {
 	if (value->type != EQL_TYPE_FLOAT)
 		return value;
-	return eql_choose(heap, EQL_TEST(heap, EQL_OP_EQ, value, value), value, NULL);
+	return EQL_EXPR(heap, EQL_OP_NAN_AS_NULL, EQL_TYPE_FLOAT, value);
 }
 
 static const EqlExpr *

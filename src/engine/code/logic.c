@@ -166,22 +166,9 @@ eql_build_in(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 	code->args = eql_tuple(runner, &others, EQL_TUPLE_VALUES).codes;
 }
 
-/* Whether it is CASE WHEN x = x THEN x ELSE NULL END, of a float column. */
-static bool
-is_nan_as_null(const EqlExpr *expr)
-{
-	const EqlExpr *test = expr->args[0];
-
-	return expr->nargs == 3 && expr->type == EQL_TYPE_FLOAT &&
-		   expr->args[2]->op == EQL_OP_CONSTANT && eql_is_null(expr->args[2]->datum.value) &&
-		   expr->args[1]->op == EQL_OP_COLUMN && test->op == EQL_OP_EQ &&
-		   eql_expr_equal(test->args[0], expr->args[1]) &&
-		   eql_expr_equal(test->args[1], expr->args[1]);
-}
-
 EQL_FUNCTION(run_nan_as_null)
 {
-	EqlValue value = eql_run(&code->args[1], frame);
+	EqlValue value = eql_run(code->args, frame);
 
 	return value.f == value.f ? value : EQL_NULL;
 }
@@ -209,7 +196,9 @@ eql_choose_logic(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 			code->index = true;
 			return code->run;
 		case EQL_OP_CASE:
-			return is_nan_as_null(expr) ? run_nan_as_null : run_case;
+			return run_case;
+		case EQL_OP_NAN_AS_NULL:
+			return run_nan_as_null;
 		case EQL_OP_COALESCE:
 			return run_coalesce;
 		case EQL_OP_SAME:

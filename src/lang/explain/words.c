@@ -39,6 +39,7 @@ static const struct
 	[EQL_OP_WINDOW_END] = {"window_end"},
 	[EQL_OP_NOT] = {"NOT "},
 	[EQL_OP_COALESCE] = {"coalesce"},
+	[EQL_OP_NAN_AS_NULL] = {"nan_as_null"},
 	[EQL_OP_NEGATE] = {"-"},
 	[EQL_OP_ABS] = {"abs"},
 	[EQL_OP_LEAST] = {"min"},
