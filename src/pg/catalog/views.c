@@ -16,6 +16,7 @@
 #include "pg/catalog/streams.h"
 #include "pg/convert.h"
 #include "pg/settings.h"
+#include "pg/journal/store.h"
 #include "pg/sql.h"
 #include "pg/worker/status.h"
 
@@ -104,19 +105,18 @@ eql_list_rules(PG_FUNCTION_ARGS)
 	static const EqlRuleStatus unstarted = {0};
 	EqlRows rules = EQL_SQL(
 		"SELECT r.lineage, own.id IS NOT NULL, CASE WHEN r.paused THEN 'paused'"
-		" WHEN r.is_template OR NOT $3 THEN 'stopped' END,"
+		" WHEN r.is_template OR NOT $3 THEN 'stopped' END, r.template,"
 		" r.name COLLATE \"default\", pg_get_userbyid(r.owner), own.rule,"
 		" array_remove(array_remove(own.results, 0::regclass), 1::regclass), own.mode,"
 		" CASE WHEN own.event_clock THEN 'event' WHEN NOT own.event_clock THEN 'arrival' END,"
 		" own.notify, own.category, own.params, own.timezone,"
 		" (SELECT name COLLATE \"default\" FROM eql.rule_catalog t"
-		"  WHERE t.lineage = own.template AND t.is_template AND NOT t.ended),"
-		" CASE r.template WHEN 0 THEN r.lineage ELSE r.template END % $4"
+		"  WHERE t.lineage = own.template AND t.is_template AND NOT t.ended)"
 		" FROM eql.rule_catalog r LEFT JOIN LATERAL (SELECT r.* WHERE"
 		" pg_has_role($1, r.owner, 'USAGE')) own ON true"
 		" WHERE NOT r.ended AND ($2 OR own.id IS NOT NULL) ORDER BY r.lineage",
 		eql_arg_oid(GetUserId()), eql_arg_bool(eql_is_monitor()),
-		eql_arg_bool(eql_rules_are_running()), eql_arg_int(eql_workers));
+		eql_arg_bool(eql_rules_are_running()));
 	const List *statuses = sorted(eql_rule_statuses());
 
 	InitMaterializedSRF(fcinfo, 0);
@@ -125,8 +125,11 @@ eql_list_rules(PG_FUNCTION_ARGS)
 		const EqlRuleStatus *status = status_of(&rules, i, statuses, &at, &unstarted);
 		bool own = DatumGetBool(eql_get(&rules, i, 1));
 		const char *idle = eql_get_text(&rules, i, 2);
-		Row row = catalog_row(&rules, i, 3);
+		int32 team =
+			eql_team_of(DatumGetInt32(eql_get(&rules, i, 0)), DatumGetInt32(eql_get(&rules, i, 3)));
+		Row row = catalog_row(&rules, i, 4);
 
+		add(&row, Int32GetDatum(eql_worker_of(team, eql_workers)));
 		add(&row, CStringGetTextDatum(idle ? idle : status->error ? "failed" : "running"));
 		add_if(&row, own && status->error, status->error ? CStringGetTextDatum(status->error) : 0);
 		add(&row, Int64GetDatum(status->events_in));

@@ -67,9 +67,22 @@ typedef struct EqlOutlier
 	EqlPosition delivered;
 } EqlOutlier;
 
+/* Instances share their template's tables, and so must share a worker. */
+EQL_INLINE int32
+eql_team_of(int32 lineage, int32 template)
+{
+	return template ? template : lineage;
+}
+
+EQL_INLINE int
+eql_worker_of(int32 team, int workers)
+{
+	return team % workers;
+}
+
 /*
- * A seat is one worker of so many, and runs the rules whose team leaves its number as the
- * remainder. The lineage and the team of its own rule of facts are its code, negated.
+ * A seat is one worker of so many. The lineage and the team of its own rule of facts are its code,
+ * negated.
  */
 EQL_INLINE int32
 eql_seat_code(int worker, int workers)
@@ -86,7 +99,7 @@ eql_seat_workers(int32 code)
 EQL_INLINE bool
 eql_seat_runs(int32 code, int32 team)
 {
-	return team < 0 ? team == -code : team % eql_seat_workers(code) == code % 256;
+	return team < 0 ? team == -code : eql_worker_of(team, eql_seat_workers(code)) == code % 256;
 }
 
 /*

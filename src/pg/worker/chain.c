@@ -107,7 +107,7 @@ compare_lineage(const void *lineage, const void *rule)
 static Frontier
 frontier_of(const Writer *writer)
 {
-	int worker = writer->team % eql_workers;
+	int worker = eql_worker_of(writer->team, eql_workers);
 
 	if (worker == eql_worker.number)
 	{
