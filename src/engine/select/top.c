@@ -2,7 +2,7 @@
  * top.c
  *	  The top n groups of a sliding window, sent whole each time that they change.
  *
- * Every group that passes HAVING has a row. Those up to a cutoff, which leaves about an eighth of
+ * Every group that passes HAVING has a row. Those up to a cutoff, which leaves a small share of
  * them, are also in a sorted tree. So an event costs at most O(log groups), and more only if it
  * touches one of the first n. The cutoff never shows in a result.
  */
@@ -11,7 +11,10 @@
 #include "base/tree.h"
 #include "engine/select/emit.h"
 
-#define RANKED_SHARE 8
+/* Raising the cutoff takes a pass over all rows, so each time the share doubles, up to an eighth.
+ */
+#define FIRST_SHARE_BITS 7
+#define LAST_SHARE_BITS 3
 #define SAMPLES 128
 
 typedef struct EqlTop
@@ -31,6 +34,7 @@ typedef struct State
 	EqlList list;
 	EqlTree ranking;
 	bool has_cutoff;
+	int doublings;
 	int64_t cutoff; /* the greatest prefix that is ranked */
 	EqlRing shown;  /* the selected values last sent */
 	int64_t variable_changes;
@@ -73,7 +77,8 @@ rank_row(const EqlTop *top, State *state, EqlKeptRow *kept, int sign)
 static size_t
 wanted_ranks(const EqlTop *top, const State *state)
 {
-	return EQL_MAX(4 * EQL_MIN(top->limit, UINT32_MAX), state->rows.count / RANKED_SHARE);
+	return EQL_MAX(4 * EQL_MIN(top->limit, UINT32_MAX),
+				   state->rows.count >> (FIRST_SHARE_BITS - state->doublings));
 }
 
 static void
@@ -121,6 +126,7 @@ raise_cutoff(const EqlTop *top, State *state)
 {
 	int64_t old = state->cutoff;
 
+	state->doublings = EQL_MIN(state->doublings + 1, FIRST_SHARE_BITS - LAST_SHARE_BITS);
 	state->cutoff = guess_cutoff(top, state);
 	state->has_cutoff = state->cutoff < INT64_MAX;
 	EQL_LIST_EACH(EqlKeptRow, kept, link, &state->list)
