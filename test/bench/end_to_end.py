@@ -169,6 +169,22 @@ def emit_all(server: Server) -> Iterator[Sample]:
     yield Sample("a rule that emits every event", "rows/s", ours, "INSERT … SELECT of its rows", theirs)
 
 
+def latest(server: Server) -> Iterator[Sample]:
+    """Each event changes the row of another of a million keys. The first turn only adds the rows."""
+    keys = 1_000_000
+    server.register("means", "SELECT asset_id, avg(value) FROM Point.win:time(1 day) GROUP BY asset_id",
+                    "mode => 'latest'")
+    server.run("CREATE TABLE twin (LIKE means INCLUDING ALL)")
+    for _ in range(2):
+        server.run("CHECKPOINT")
+        server.run("INSERT INTO eql.point (asset_id, value) SELECT n, random() FROM generate_series(1, %s) n", keys)
+        ours = keys / timed(server.sync)
+        server.run("CHECKPOINT")
+        theirs = keys / timed(lambda: server.run("""INSERT INTO twin SELECT * FROM means ON CONFLICT (row_key)
+            DO UPDATE SET seq = excluded.seq, emitted_at = excluded.emitted_at, avg = excluded.avg"""))
+    yield Sample("a `latest` table of a million keys", "rows/s", ours, "INSERT … ON CONFLICT of its rows", theirs)
+
+
 def time_notifications(server: Server, remark: str) -> Iterator[Sample]:
     """200 commits a second, each of 50 events and one match, beside a window that has to be saved."""
     commits, interval = 4000, 0.005
@@ -220,19 +236,22 @@ def many_rules(server: Server) -> Iterator[Sample]:
         loads = [(timed(lambda: load(server)), timed(server.sync)) for _ in range(4)]
         unregister_all(server)
         return {"COPY to committed results": POINTS / median(copy + drain for copy, drain in loads[1:]),
-                "the same into new tables": POINTS / sum(loads[0]),
+                "the first COPY, into empty tables": POINTS / sum(loads[0]),
                 "the worker alone": POINTS / median(drain for _, drain in loads[1:])}
 
     yield Sample("registering 10,000 rules", "s", register("rules10000"), "making as many tables", timed(make_tables))
     many = rates()
     register("rules1000")
-    for what, few in rates().items():
-        yield Sample(f"10,000 rules: {what}", "events/s", many[what], "1,000 rules", few)
+    few = rates()
+    register("rules10000-same-rows")
+    for which, found in {"ten times the rows": many, "the same rows": rates()}.items():
+        for what, rate in found.items():
+            yield Sample(f"10,000 rules, {which}: {what}", "events/s", rate, "1,000 rules", few[what])
     yield Sample("registering 10,000 rules with no tables", "s", register("rules10000", "mode => 'none'"))
     many = rates()
     register("rules1000", "mode => 'none'")
     what = "the worker alone"
-    yield Sample(f"10,000 rules with no tables: {what}", "events/s", many[what], "1,000 rules", rates()[what])
+    yield Sample(f"10,000 rules, no tables: {what}", "events/s", many[what], "1,000 rules", rates()[what])
 
 
 def recovery(server: Server) -> Iterator[Sample]:
@@ -353,8 +372,8 @@ def category(server: Server) -> Iterator[Sample]:
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
     for measure in (many_rules, copy_sliding, copy_all, copy_all_two_workers, copy_attached, single_inserts, emit_all,
-                    latency, latency_unflushed, recovery, workers, heavy_and_light, backtest, notify_feed, alarm,
-                    category)
+                    latest, latency, latency_unflushed, recovery, workers, heavy_and_light, backtest, notify_feed,
+                    alarm, category)
 }
 
 

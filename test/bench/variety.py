@@ -89,6 +89,7 @@ def measure(names: list[str], keys: int) -> Table:
     if names:
         with new_server("synchronous_commit = off") as server:
             server.run(HISTORY.format(keys=keys, events=EVENTS + SINGLE_EVENTS))
+            through_worker(server, RULES["in-list"])  # so that no rule pays for the worker's first sight of each tag
             for name in names:
                 rule = RULES[name]
                 table.add(name, *through_worker(server, rule), *through_trials(server, rule))

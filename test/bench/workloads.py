@@ -15,7 +15,8 @@ from inputs import BUILD, MEASURES, asset_name
 
 def copy_values(n: int) -> dict[str, object]:
     """The first thousand copies watch each asset's TEMP, the next thousand its PRESSURE, and so on."""
-    return {"n": n, "tag": f"{asset_name(n % 1000)}.{MEASURES[n // 1000]}", "bound": 95 + n % 5}
+    tag, bound = f"{asset_name(n % 1000)}.{MEASURES[n // 1000]}", 95 + n % 5
+    return {"n": n, "tag": tag, "bound": bound, "bound_of_temp": bound if n < 1000 else 100}
 
 
 @dataclass(frozen=True)
