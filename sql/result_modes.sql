@@ -72,6 +72,16 @@ INSERT INTO eql.point (tag_id, value, unit) SELECT tag_id, 100, 'churn' FROM old
 SELECT eql_sync();
 SELECT count(*), bool_and(churn.sum >= 100) FROM churn JOIN old_churn USING (tag_id);
 
+-- Many rows at once are stored in another order, but numbered in the order emitted.
+SELECT eql_register('many', $$
+    SELECT tag_id, value FROM Point.win:length(30000) WHERE unit = 'many' GROUP BY tag_id $$, mode => 'latest');
+INSERT INTO eql.point (tag_id, value, unit) SELECT n, n, 'many' FROM generate_series(1, 30000) n;
+SELECT eql_sync();
+INSERT INTO eql.point (tag_id, value, unit) SELECT n, n + 0.5, 'many' FROM generate_series(15001, 45000) n;
+SELECT eql_sync();
+SELECT count(*), min(value), max(value), bool_and(value > before) AS in_order
+FROM (SELECT value, lag(value) OVER (ORDER BY seq) AS before FROM many) AS rows;
+
 -- A key whose new row is refused keeps its last one.
 ALTER TABLE live ADD CHECK (sum < 100);
 INSERT INTO eql.point (tag_id, value, unit) VALUES ('C', 500, 'live');

@@ -170,14 +170,15 @@ def emit_all(server: Server) -> Iterator[Sample]:
 
 
 def latest(server: Server) -> Iterator[Sample]:
-    """Each event changes the row of another of a million keys. The first turn only adds the rows."""
+    """Each of a million keys gets an event, in random order. The first turn only adds their rows."""
     keys = 1_000_000
     server.register("means", "SELECT asset_id, avg(value) FROM Point.win:time(1 day) GROUP BY asset_id",
                     "mode => 'latest'")
     server.run("CREATE TABLE twin (LIKE means INCLUDING ALL)")
     for _ in range(2):
         server.run("CHECKPOINT")
-        server.run("INSERT INTO eql.point (asset_id, value) SELECT n, random() FROM generate_series(1, %s) n", keys)
+        server.run("INSERT INTO eql.point (asset_id, value) SELECT n, random() FROM generate_series(1, %s) n"
+                   " ORDER BY 2", keys)
         ours = keys / timed(server.sync)
         server.run("CHECKPOINT")
         theirs = keys / timed(lambda: server.run("""INSERT INTO twin SELECT * FROM means ON CONFLICT (row_key)

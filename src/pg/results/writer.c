@@ -215,6 +215,22 @@ store_with_care(Job *job, Run run)
 	}
 }
 
+static int
+compare_keys(const ListCell *a, const ListCell *b)
+{
+	return memcmp(&((EqlHeldRow *) lfirst(a))->key, &((EqlHeldRow *) lfirst(b))->key, UUID_LEN);
+}
+
+/* Keys are hashes. In their order, each run keeps to a small part of the index and of the table. */
+static void
+order_for_runs(const Job *job, List *rows)
+{
+	if (job->writer->definition->mode != EQL_MODE_LATEST || list_length(rows) <= RUN_LENGTH)
+		return;
+	eql_guard_stop_timeout();
+	list_sort(rows, compare_keys);
+}
+
 static void
 store_output(Job *job, int output)
 {
@@ -231,6 +247,7 @@ store_output(Job *job, int output)
 	if ((rows == NIL && removals == NIL) || !turn_to(job, output))
 		return;
 
+	order_for_runs(job, removals);
 	for (int from = 0; from < list_length(removals); from += RUN_LENGTH)
 	{
 		eql_guard_restart_timeout();
@@ -239,6 +256,7 @@ store_output(Job *job, int output)
 	}
 	if (rows != NIL)
 		eql_target_number(job->target, rows);
+	order_for_runs(job, rows);
 	for (int from = 0; from < list_length(rows); from += RUN_LENGTH)
 	{
 		Run run = {job->target, rows, from, Min(from + RUN_LENGTH, list_length(rows))};
