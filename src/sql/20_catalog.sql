@@ -38,6 +38,7 @@ CREATE TABLE eql.variable_catalog (
 );
 
 CREATE SEQUENCE eql.rule_id AS integer;
+CREATE SEQUENCE eql.rule_team AS integer CYCLE;
 CREATE TABLE eql.rule_catalog (
     id integer PRIMARY KEY,
     lineage integer NOT NULL,
@@ -64,6 +65,7 @@ CREATE TABLE eql.rule_catalog (
     priority text,
     is_template boolean NOT NULL,
     template integer NOT NULL,
+    team integer NOT NULL,
     results regclass[] NOT NULL,
     reads integer[] NOT NULL,
     writes integer[] NOT NULL,
@@ -82,11 +84,13 @@ SELECT pg_catalog.pg_extension_config_dump('eql.stream_id', '');
 SELECT pg_catalog.pg_extension_config_dump('eql.stream_catalog', 'WHERE shape IS NOT NULL');
 SELECT pg_catalog.pg_extension_config_dump('eql.variable_catalog', '');
 SELECT pg_catalog.pg_extension_config_dump('eql.rule_id', '');
+SELECT pg_catalog.pg_extension_config_dump('eql.rule_team', '');
 SELECT pg_catalog.pg_extension_config_dump('eql.rule_catalog',
     'WHERE NOT ended AND owner::pg_catalog.oid IN (SELECT oid FROM pg_catalog.pg_roles)');
 
 COMMENT ON SEQUENCE eql.stream_id IS 'Internal: numbers the streams.';
 COMMENT ON SEQUENCE eql.rule_id IS 'Internal: numbers the versions of rules.';
+COMMENT ON SEQUENCE eql.rule_team IS 'Internal: deals rules out to the workers.';
 COMMENT ON TABLE eql.stream_catalog IS 'Internal: the streams. See eql.streams.';
 COMMENT ON TABLE eql.variable_catalog IS 'Internal: the variables. See eql.variables.';
 COMMENT ON TABLE eql.rule_catalog IS 'Internal: each version of each rule. See eql.rules.';

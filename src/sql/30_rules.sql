@@ -5,7 +5,8 @@
 CREATE FUNCTION eql_register(name text, rule text, notify text DEFAULT NULL,
         mode text DEFAULT 'append', retain interval DEFAULT NULL, clock text DEFAULT 'arrival',
         lateness interval DEFAULT '5 s', idle interval DEFAULT '1 min', category text DEFAULT NULL,
-        params jsonb DEFAULT NULL, replace boolean DEFAULT false, warm boolean DEFAULT false)
+        params jsonb DEFAULT NULL, replace boolean DEFAULT false, warm boolean DEFAULT false,
+        worker integer DEFAULT NULL)
     RETURNS SETOF regclass LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION eql_register IS 'Starts a rule and returns its result tables.';
 REVOKE EXECUTE ON FUNCTION eql_register FROM PUBLIC;
@@ -15,7 +16,8 @@ CREATE FUNCTION eql_alarm(name text, rule text, raise text DEFAULT NULL, clear t
         priority text DEFAULT 'WARN', message text DEFAULT NULL, notify text DEFAULT NULL,
         mode text DEFAULT 'append', retain interval DEFAULT NULL, clock text DEFAULT 'arrival',
         lateness interval DEFAULT '5 s', idle interval DEFAULT '1 min', category text DEFAULT NULL,
-        params jsonb DEFAULT NULL, replace boolean DEFAULT false, warm boolean DEFAULT false)
+        params jsonb DEFAULT NULL, replace boolean DEFAULT false, warm boolean DEFAULT false,
+        worker integer DEFAULT NULL)
     RETURNS SETOF regclass LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION eql_alarm IS 'Starts a rule whose rows raise and clear alarms in eql.alarms.';
 

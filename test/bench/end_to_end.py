@@ -285,8 +285,8 @@ def workers(server: Server) -> Iterator[Sample]:
 def heavy_and_light(server: Server) -> Iterator[Sample]:
     def wait(count: int) -> float:
         set_workers(server, count)
-        for name in ("median", "filter"):
-            register_workload(server, name, EVENT_CLOCK)
+        for worker, name in enumerate(("median", "filter")):
+            register_workload(server, name, f"{EVENT_CLOCK}, worker => {worker % count}")
         server.sync()
         load(server)
         began = time.perf_counter()

@@ -176,6 +176,19 @@ eql_definition_from_arguments(FunctionCallInfo fcinfo, const char *text)
 	return definition;
 }
 
+int
+eql_chosen_worker(FunctionCallInfo fcinfo)
+{
+	const NullableDatum *given = argument(fcinfo, "worker");
+	int worker = given ? DatumGetInt32(given->value) : -1;
+
+	if (given && (worker < 0 || worker >= eql_workers))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("there is no worker %d", worker),
+				errdetail("Workers are numbered from 0, and eql.workers is %d.", eql_workers));
+	return worker;
+}
+
 void
 eql_require_primary(const char *function)
 {

@@ -27,6 +27,9 @@ extern int eql_choice(FunctionCallInfo fcinfo, const char *name, const char *con
 /* A rule of the current user's with this text, and whichever other arguments the function has. */
 extern EqlDefinition *eql_definition_from_arguments(FunctionCallInfo fcinfo, const char *text);
 
+/* The argument "worker", or -1 if it is NULL. Fails if there is no such worker. */
+extern int eql_chosen_worker(FunctionCallInfo fcinfo);
+
 /* Fails unless the library is preloaded and the server is not a standby. */
 extern void eql_require_primary(const char *function);
 

@@ -18,8 +18,8 @@
 #define COLUMNS                                                                                    \
 	"id, lineage, name, owner, rule, timezone, notify, mode, retain, event_clock, lateness, "      \
 	"idle, category, params, health_timeout, is_alarm, alarm_key, alarm_raise, alarm_clear, "      \
-	"alarm_message, on_delay, off_delay, priority, is_template, template, results, reads, "        \
-	"writes, bindings, paused, ended"
+	"alarm_message, on_delay, off_delay, priority, is_template, template, team, results, "         \
+	"reads, writes, bindings, paused, ended"
 #define SELECT_RULES "SELECT " COLUMNS " FROM eql.rule_catalog WHERE "
 
 const char *const eql_mode_names[] = {
@@ -108,6 +108,7 @@ read_definition(const EqlRows *rows, int row)
 	definition->priority = next_text(&reader);
 	definition->is_template = DatumGetBool(next(&reader));
 	definition->template = DatumGetInt32(next(&reader));
+	definition->team = DatumGetInt32(next(&reader));
 	definition->results = next_list(&reader);
 	definition->reads = next_list(&reader);
 	definition->writes = next_list(&reader);
@@ -195,6 +196,14 @@ eql_definition_assign_id(EqlDefinition *definition)
 		definition->lineage = definition->id;
 }
 
+int32
+eql_next_team(void)
+{
+	EqlRows rows = EQL_SQL("SELECT nextval('eql.rule_team')::integer");
+
+	return DatumGetInt32(eql_get(&rows, 0, 0));
+}
+
 static EqlArgument
 duration_argument(EqlTime duration)
 {
@@ -208,7 +217,7 @@ eql_definition_insert(const EqlDefinition *definition)
 	EqlRows inserted = EQL_SQL(
 		"INSERT INTO eql.rule_catalog (" COLUMNS ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, "
 		"$10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, "
-		"$28, $29, $30, false) ON CONFLICT (name) WHERE NOT ended DO NOTHING",
+		"$28, $29, $30, $31, false) ON CONFLICT (name) WHERE NOT ended DO NOTHING",
 		eql_arg_int(definition->id), eql_arg_int(definition->lineage),
 		eql_arg_text(definition->name), eql_arg_oid(definition->owner),
 		eql_arg_text(definition->text), eql_arg_text(definition->timezone),
@@ -221,9 +230,9 @@ eql_definition_insert(const EqlDefinition *definition)
 		eql_arg_text(alarm->message), duration_argument(alarm->on_delay),
 		duration_argument(alarm->off_delay), eql_arg_text(definition->priority),
 		eql_arg_bool(definition->is_template), eql_arg_int(definition->template),
-		eql_arg_list(REGCLASSOID, definition->results), eql_arg_list(INT4OID, definition->reads),
-		eql_arg_list(INT4OID, definition->writes), eql_arg_pointer(JSONBOID, definition->bindings),
-		eql_arg_bool(definition->paused));
+		eql_arg_int(definition->team), eql_arg_list(REGCLASSOID, definition->results),
+		eql_arg_list(INT4OID, definition->reads), eql_arg_list(INT4OID, definition->writes),
+		eql_arg_pointer(JSONBOID, definition->bindings), eql_arg_bool(definition->paused));
 
 	if (inserted.count == 0)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),

@@ -50,6 +50,9 @@ typedef struct EqlDefinition
 	bool is_template; /* never runs; its tables have a column "instance" */
 	int32 template;   /* an instance has the lineage of its template here, and shares its tables */
 
+	/* Says which worker runs it, and never changes. Those that share tables must share this. */
+	int32 team;
+
 	List *results; /* OIDs: for each output of the plan, its table or InvalidOid */
 	List *reads;   /* ints: the streams whose events it takes from the journal */
 	List *writes;  /* ints: the streams with a view that its rows are events of */
@@ -78,6 +81,9 @@ extern const char *const eql_mode_names[EQL_MODE_NONE + 1];
 
 /* Gives the version its id, and its lineage if it has none, ahead of storing it. */
 extern void eql_definition_assign_id(EqlDefinition *definition);
+/* The next in turn. */
+extern int32 eql_next_team(void);
+
 extern void eql_definition_insert(const EqlDefinition *definition);
 
 /* Stores "paused" and "ended". Besides these, only the tables and the owner ever change. */

@@ -17,6 +17,7 @@
 #include "pg/feeds/feeds.h"
 #include "pg/host.h"
 #include "pg/journal/control.h"
+#include "pg/journal/store.h"
 #include "pg/results/results.h"
 #include "pg/sql.h"
 
@@ -192,6 +193,19 @@ return_tables(FunctionCallInfo fcinfo, const EqlDefinition *definition)
 	return (Datum) 0;
 }
 
+/* Two workers could not hand a rule over without a gap, nor write one table in order. */
+static int32
+choose_team(int worker, const EqlDefinition *old)
+{
+	if (old == NULL)
+		return worker < 0 ? eql_next_team() : worker;
+	if (worker >= 0 && worker != eql_worker_of(old->team, eql_workers))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot move rule \"%s\" to another worker", old->name),
+				errhint("Unregister it first."));
+	return old->team;
+}
+
 static Datum
 register_rule(FunctionCallInfo fcinfo, bool is_alarm)
 {
@@ -216,6 +230,7 @@ register_rule(FunctionCallInfo fcinfo, bool is_alarm)
 					errhint("Pass replace => true to change it."));
 		old = eql_own_definition(name);
 	}
+	definition->team = choose_team(eql_chosen_worker(fcinfo), old);
 	start_version(definition, old, eql_flag(fcinfo, "warm"));
 	if (old != NULL && definition->is_template)
 		replace_instances(definition);

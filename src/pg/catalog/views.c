@@ -105,7 +105,7 @@ eql_list_rules(PG_FUNCTION_ARGS)
 	static const EqlRuleStatus unstarted = {0};
 	EqlRows rules = EQL_SQL(
 		"SELECT r.lineage, own.id IS NOT NULL, CASE WHEN r.paused THEN 'paused'"
-		" WHEN r.is_template OR NOT $3 THEN 'stopped' END, r.template,"
+		" WHEN r.is_template OR NOT $3 THEN 'stopped' END, r.team,"
 		" r.name COLLATE \"default\", pg_get_userbyid(r.owner), own.rule,"
 		" array_remove(array_remove(own.results, 0::regclass), 1::regclass), own.mode,"
 		" CASE WHEN own.event_clock THEN 'event' WHEN NOT own.event_clock THEN 'arrival' END,"
@@ -125,8 +125,7 @@ eql_list_rules(PG_FUNCTION_ARGS)
 		const EqlRuleStatus *status = status_of(&rules, i, statuses, &at, &unstarted);
 		bool own = DatumGetBool(eql_get(&rules, i, 1));
 		const char *idle = eql_get_text(&rules, i, 2);
-		int32 team =
-			eql_team_of(DatumGetInt32(eql_get(&rules, i, 0)), DatumGetInt32(eql_get(&rules, i, 3)));
+		int32 team = DatumGetInt32(eql_get(&rules, i, 3));
 		Row row = catalog_row(&rules, i, 4);
 
 		add(&row, Int32GetDatum(eql_worker_of(team, eql_workers)));

@@ -23,7 +23,6 @@
 #include "pg/journal/control.h"
 #include "pg/journal/entry.h"
 #include "pg/journal/shelf.h"
-#include "pg/journal/store.h"
 #include "pg/sql.h"
 #include "pg/worker/status.h"
 
@@ -71,7 +70,7 @@ static void
 send_control(EqlEntryKind kind, const EqlDefinition *definition, EqlControl control)
 {
 	control.version = definition->id;
-	control.team = eql_team_of(definition->lineage, definition->template);
+	control.team = definition->team;
 	control.paused = definition->paused;
 	eql_produce_control(kind, definition->lineage, control);
 }

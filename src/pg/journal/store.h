@@ -67,13 +67,6 @@ typedef struct EqlOutlier
 	EqlPosition delivered;
 } EqlOutlier;
 
-/* Instances share their template's tables, and so must share a worker. */
-EQL_INLINE int32
-eql_team_of(int32 lineage, int32 template)
-{
-	return template ? template : lineage;
-}
-
 EQL_INLINE int
 eql_worker_of(int32 team, int workers)
 {
