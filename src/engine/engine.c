@@ -13,6 +13,9 @@
 #define SLICE_VALUES (1024 * 1024)
 #define SLICE_HITS (1024 * 1024)
 
+/* And they grow to this many rows for each rule that an index finds. */
+#define ROWS_PER_RULE 32
+
 EqlEngine *
 eql_engine_create(EqlHost *host, EqlSink *sink)
 {
@@ -27,7 +30,7 @@ eql_engine_create(EqlHost *host, EqlSink *sink)
 	engine->widest = 1;
 	engine->dispatcher.router = &engine->router;
 	engine->dispatcher.slice = &engine->slice;
-	eql_slice_init(&engine->slice, heap, &engine->symbols);
+	engine->slice = (EqlSlice){.heap = heap, .symbols = &engine->symbols};
 	eql_timers_init(&engine->wakes, heap);
 	engine->wake_lane = eql_timers_add_lane(&engine->wakes, EQL_PHASE_TIMER, NULL, NULL);
 	return engine;
@@ -172,6 +175,14 @@ next_slice_rows(const EqlEngine *engine, int from, int most)
 	return rows;
 }
 
+static int
+best_slice_rows(const EqlRouter *router)
+{
+	int64_t rows = (int64_t) ROWS_PER_RULE * (router->touched.count - router->scanning);
+
+	return (int) EQL_MIN(EQL_MAX(rows, EQL_SLICE_ROWS), EQL_LONG_SLICE_ROWS);
+}
+
 static void
 dispatch(EqlRule *rule, void *dispatcher)
 {
@@ -197,6 +208,7 @@ feed(EqlEngine *engine, EqlRule *only, const EqlChunk *chunk, int from, int to, 
 		size_t before = engine->symbols.bytes;
 
 		eql_slice_next(slice, next_slice_rows(engine, from, singly ? 1 : to - from));
+		eql_dispatch_make_room(&engine->dispatcher);
 		if (only)
 			eql_router_run_for(router, only, slice);
 		else
@@ -209,7 +221,7 @@ feed(EqlEngine *engine, EqlRule *only, const EqlChunk *chunk, int from, int to, 
 			engine->slice_rows = EQL_MAX(slice->count / 4, 1);
 		else
 			engine->slice_rows =
-				EQL_MIN(EQL_MAX(engine->slice_rows, slice->count * 2), EQL_SLICE_ROWS);
+				EQL_MIN(EQL_MAX(engine->slice_rows, slice->count * 2), best_slice_rows(router));
 		tidy(engine);
 		engine->host->methods->check_interrupts(engine->host);
 	}

@@ -13,9 +13,10 @@ typedef struct EqlStreamTimes
 {
 	uint64_t slice;
 	uint64_t views[(EQL_CHUNK_MAX_SECTIONS + 63) / 64];
-	EqlTime times[EQL_SLICE_ROWS]; /* by position; EQL_NEVER for other streams' events */
-	EqlTime marks[EQL_SLICE_ROWS]; /* the slice's own mark, after each */
-	EqlTime last_arrival;          /* EQL_NEVER if there is no such event */
+	EQL_VECTOR(EqlTime) room;
+	EqlTime *times;       /* by position; EQL_NEVER for other streams' events */
+	EqlTime *marks;       /* the slice's own mark, after each */
+	EqlTime last_arrival; /* EQL_NEVER if there is no such event */
 	EqlTime least;
 	EqlTime first; /* if all events have a ts, and each moves the mark to it; else EQL_LONG_AGO */
 } EqlStreamTimes;
@@ -119,6 +120,9 @@ work_out_times(EqlStreamTimes *times, const EqlRule *rule, const EqlSlice *slice
 	int last = -1;
 	bool in_order = true;
 
+	EQL_RESERVE(slice->heap, times->room, (int64_t) 2 * slice->count);
+	times->times = times->room.items;
+	times->marks = times->room.items + slice->count;
 	times->first = times->least = EQL_NEVER;
 	for (int position = 0; position < slice->count; position++)
 		times->times[position] = EQL_NEVER;

@@ -3,13 +3,11 @@
  *	  Selecting and decoding each port's events, and merging the ports of a rule.
  */
 #include "engine/route/dispatch.h"
-#include "base/bits.h"
 #include "engine/block.h"
 #include "engine/event_clock.h"
 #include "engine/route/lookahead.h"
+#include "engine/route/row_set.h"
 #include "engine/table.h"
-
-#define WORDS (EQL_SLICE_ROWS / 64)
 
 /* A port's events. "passed" is by row, or NULL if all pass the same filters. */
 typedef struct Selected
@@ -22,11 +20,11 @@ typedef struct Selected
 static EqlSelection
 select_by_several(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView *view, bool all)
 {
-	uint16_t *rows = dispatcher->rows;
-	uint64_t *passed = dispatcher->passed;
-	uint64_t seen[WORDS] = {0}; /* so that a few hits do not cost a pass over the slice */
-	int count = 0;
+	uint16_t *rows = dispatcher->rows.items;
+	uint64_t *passed = dispatcher->passed.items;
+	EqlRowSet seen;
 
+	eql_row_set_clear(&seen);
 	if (all)
 		memset(passed, 0, sizeof(uint64_t) * (size_t) view->count);
 	EQL_EACH(filter, port->filters)
@@ -38,16 +36,11 @@ select_by_several(EqlDispatcher *dispatcher, const EqlPort *port, const EqlView 
 		{
 			int row = found.rows[n];
 
-			passed[row] = (seen[row / 64] & EQL_BIT(row % 64) ? passed[row] : 0) | bit;
-			seen[row / 64] |= EQL_BIT(row % 64);
+			passed[row] = (eql_row_set_add(&seen, row) ? passed[row] : 0) | bit;
 		}
 	}
-	if (all)
-		return eql_all_rows(view);
-	for (int word = 0; word * 64 < view->count; word++)
-		EQL_EACH_BIT(bit, seen[word])
-			rows[count++] = (uint16_t) (word * 64 + (int) bit);
-	return (EqlSelection){count, rows};
+	return all ? eql_all_rows(view)
+			   : (EqlSelection){eql_row_set_list(&seen, view->count, rows), rows};
 }
 
 /* Adds the selected rows to the dispatcher's values. */
@@ -61,12 +54,12 @@ select_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view)
 	EQL_EACH(filter, port->filters)
 		tests |= (*filter)->tests.count > 0;
 	if (tests && port->filters.count == 1 && !all)
-		selected.selection =
-			eql_router_select(dispatcher->router, port->filters.items[0], view, dispatcher->rows);
+		selected.selection = eql_router_select(dispatcher->router, port->filters.items[0], view,
+											   dispatcher->rows.items);
 	else if (tests)
 	{
 		selected.selection = select_by_several(dispatcher, port, view, all);
-		selected.passed = dispatcher->passed;
+		selected.passed = dispatcher->passed.items;
 	}
 
 	int64_t end =
@@ -147,7 +140,7 @@ run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView 
 
 /* Puts the port's events in front of the other picks of their positions. */
 static void
-pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, uint64_t *picked)
+pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, EqlRowSet *picked)
 {
 	Selected selected = select_events(dispatcher, port, view);
 	int width = eql_width(port->layout);
@@ -160,17 +153,16 @@ pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, uint6
 	{
 		int row = selected.selection.rows[n];
 		int position = view->positions[row];
-		uint64_t bit = EQL_BIT(position % 64);
+		int *first_pick = &dispatcher->first_picks.items[position];
 
 		dispatcher->picks.items[first + n] =
 			(EqlPick){.port = port,
 					  .passed = selected.passed ? selected.passed[row] : port->sources,
 					  .values = (int) selected.values + n * width,
-					  .next = picked[position / 64] & bit ? dispatcher->first_picks[position] : -1,
+					  .next = eql_row_set_add(picked, position) ? *first_pick : -1,
 					  .position = position,
 					  .row = row};
-		dispatcher->first_picks[position] = first + n;
-		picked[position / 64] |= bit;
+		*first_pick = first + n;
 	}
 }
 
@@ -190,20 +182,22 @@ run_picks(EqlDispatcher *dispatcher, EqlRule *rule, const EqlPick *pick)
 static void
 run_ports(EqlDispatcher *dispatcher, EqlRule *rule)
 {
-	uint64_t picked[WORDS] = {0};
+	uint16_t *positions = dispatcher->rows.items;
+	EqlRowSet picked;
 
+	eql_row_set_clear(&picked);
 	dispatcher->picks.count = 0;
 	for (int i = rule->ports.count - 1; i >= 0; i--)
 	{
 		EqlPort *port = rule->ports.items[i];
 
 		if (eql_port_may_want(port, dispatcher->slice))
-			pick_events(dispatcher, port, port->route->view, picked);
+			pick_events(dispatcher, port, port->route->view, &picked);
 	}
-	for (int word = 0; word * 64 < dispatcher->slice->count; word++)
-		EQL_EACH_BIT(bit, picked[word])
-			run_picks(dispatcher, rule,
-					  &dispatcher->picks.items[dispatcher->first_picks[word * 64 + (int) bit]]);
+	for (int n = 0, count = eql_row_set_list(&picked, dispatcher->slice->count, positions);
+		 n < count; n++)
+		run_picks(dispatcher, rule,
+				  &dispatcher->picks.items[dispatcher->first_picks.items[positions[n]]]);
 }
 
 /* Whether the slice only goes into tables, each from one port. Ports then need not take turns. */
@@ -241,6 +235,16 @@ run_stores(EqlDispatcher *dispatcher, EqlRule *rule)
 		eql_store_run((*port)->store, (*port)->runner, dispatcher->values.items + selected.values,
 					  selected.selection.count);
 	}
+}
+
+void
+eql_dispatch_make_room(EqlDispatcher *dispatcher)
+{
+	const EqlSlice *slice = dispatcher->slice;
+
+	EQL_RESERVE(slice->heap, dispatcher->rows, slice->count);
+	EQL_RESERVE(slice->heap, dispatcher->passed, slice->count);
+	EQL_RESERVE(slice->heap, dispatcher->first_picks, slice->count);
 }
 
 void

@@ -25,14 +25,17 @@ typedef struct EqlDispatcher
 	EqlSlice *slice;
 	EQL_VECTOR(EqlValue) values;
 	EQL_VECTOR(EqlPick) picks;
-	uint16_t rows[EQL_SLICE_ROWS];
-	uint64_t passed[EQL_SLICE_ROWS]; /* by row */
-	int first_picks[EQL_SLICE_ROWS]; /* by position */
+	EQL_VECTOR(uint16_t) rows;
+	EQL_VECTOR(uint64_t) passed; /* by row */
+	EQL_VECTOR(int) first_picks; /* by position */
 	/* The rule's clock at each position, where that is not the slice's one arrival. */
 	const EqlTime *instants;
 	bool reorders;                /* the event clock takes the events, and says when */
 	struct EqlStreamTimes *times; /* for the event clock */
 } EqlDispatcher;
+
+/* Call for each new slice. */
+extern void eql_dispatch_make_room(EqlDispatcher *dispatcher);
 
 extern void eql_dispatch_slice(EqlDispatcher *dispatcher, EqlRule *rule);
 

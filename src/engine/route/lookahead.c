@@ -55,5 +55,6 @@ eql_look_ahead(const EqlPort *port, const EqlValue *events, int count)
 	bool cold = port->route->view->slice->chunk->rows < EQL_SLICE_ROWS;
 
 	if (map->count >= (cold ? LEAST_KEYS_WHEN_COLD : LEAST_KEYS))
-		look_ahead(ahead, map, events + ahead->place, (size_t) eql_width(port->layout), count);
+		look_ahead(ahead, map, events + ahead->place, (size_t) eql_width(port->layout),
+				   EQL_MIN(count, EQL_SLICE_ROWS));
 }

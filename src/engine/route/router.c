@@ -7,6 +7,8 @@
 /* Past this, indexes of patterns start afresh. */
 #define MOST_LEARNT ((size_t) 8 * 1024 * 1024)
 
+#define HITS_AHEAD 16
+
 static const EqlMapShape route_shape = {1, sizeof(EqlRoute)};
 
 static EqlRoute *
@@ -112,13 +114,18 @@ link_hit(EqlRouter *router, const EqlSlice *slice, int hit)
 static void
 link_hits(EqlRouter *router, const EqlSlice *slice)
 {
-	EQL_EACH(hit, router->hits)
+	for (int hit = -HITS_AHEAD; hit < router->hits.count; hit++)
 	{
-		eql_prefetch(hit->target->filter, sizeof(EqlFilter));
-		eql_prefetch(hit->target->rule, sizeof(EqlRule));
+		if (hit + HITS_AHEAD < router->hits.count)
+		{
+			const EqlTarget *target = router->hits.items[hit + HITS_AHEAD].target;
+
+			eql_prefetch(target->filter, sizeof(EqlFilter));
+			eql_prefetch(target->rule, sizeof(EqlRule));
+		}
+		if (hit >= 0)
+			link_hit(router, slice, hit);
 	}
-	for (int hit = 0; hit < router->hits.count; hit++)
-		link_hit(router, slice, hit);
 }
 
 EQL_INLINE void
@@ -142,8 +149,11 @@ static void
 look_up_keys(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *index,
 			 const EqlUnaligned64 *values)
 {
-	uint16_t rows[EQL_SLICE_ROWS];
 	int count = 0;
+
+	EQL_RESERVE(router->heap, router->sieved, route->view->count);
+
+	uint16_t *rows = router->sieved.items;
 
 	for (int row = 0; row < route->view->count; row++)
 	{
@@ -154,7 +164,6 @@ look_up_keys(EqlRouter *router, const EqlRoute *route, const EqlColumnIndex *ind
 	}
 	for (int n = 0; n < count; n++)
 	{
-		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.*): count rises by at most one a row */
 		EqlValue key = eql_int(values[rows[n]]);
 		const EqlTargets *targets = eql_map_find(&index->keys, EQL_INDEX_KEYS, &key);
 
@@ -278,6 +287,7 @@ eql_router_run_for(EqlRouter *router, EqlRule *rule, const EqlSlice *slice)
 	rule->events_in += events;
 	if (events > 0)
 		EQL_PUSH(router->heap, router->touched, rule);
+	router->scanning = router->touched.count;
 }
 
 void
@@ -300,6 +310,7 @@ eql_router_run(EqlRouter *router, const EqlList *rules, EqlSlice *slice)
 		EQL_EACH(index, route->indexes)
 			look_up(router, route, *index);
 	}
+	router->scanning = router->touched.count;
 	link_hits(router, slice);
 }
 

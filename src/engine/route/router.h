@@ -64,7 +64,9 @@ typedef struct EqlRouter
 	bool is_built;
 	size_t learnt; /* symbols in indexes of patterns, and their matches */
 	EQL_VECTOR(EqlHit) hits;
+	EQL_VECTOR(uint16_t) sieved; /* room for the rows that pass an index's sieve */
 	EQL_VECTOR(EqlRule *) touched;
+	int scanning;                  /* how many of those see every event */
 	EQL_VECTOR(EqlRoute *) bedded; /* the routes of this slice that have beds */
 } EqlRouter;
 

@@ -5,15 +5,6 @@
 #include "engine/route/slice.h"
 
 void
-eql_slice_init(EqlSlice *slice, EqlHeap *heap, EqlSymbols *symbols)
-{
-	slice->heap = heap;
-	slice->symbols = symbols;
-	for (int i = 0; i < EQL_SLICE_ROWS; i++)
-		slice->all_rows[i] = (uint16_t) i;
-}
-
-void
 eql_slice_forget_words(EqlSlice *slice)
 {
 	EQL_EACH(dictionary, slice->dictionaries)
@@ -33,7 +24,7 @@ eql_slice_open(EqlSlice *slice, const EqlChunk *chunk, int from)
 	EQL_EACH(section, chunk->sections)
 	{
 		EQL_PUSH(slice->heap, slice->views,
-				 {slice, section, first_column, chunk->order ? 0 : from, 0, slice->all_rows});
+				 {slice, section, first_column, chunk->order ? 0 : from});
 		first_column += section->ncolumns;
 	}
 	for (int i = 0; chunk->order && i < from; i++)
@@ -49,7 +40,7 @@ deal_positions(EqlSlice *slice)
 {
 	const uint8_t *order = slice->chunk->order + slice->from;
 	uint16_t *next[EQL_CHUNK_MAX_SECTIONS];
-	uint16_t *free_positions = slice->positions;
+	uint16_t *free_positions = slice->positions.items;
 
 	for (int i = 0; i < slice->count; i++)
 		slice->views.items[order[i]].count++;
@@ -65,6 +56,10 @@ deal_positions(EqlSlice *slice)
 void
 eql_slice_next(EqlSlice *slice, int count)
 {
+	while (slice->all_rows.count < count)
+		EQL_PUSH(slice->heap, slice->all_rows, (uint16_t) slice->all_rows.count);
+	EQL_RESERVE(slice->heap, slice->positions, count);
+	EQL_RESERVE(slice->heap, slice->values, count);
 	slice->serial++;
 	slice->from += slice->count;
 	slice->count = count;
@@ -72,6 +67,7 @@ eql_slice_next(EqlSlice *slice, int count)
 	{
 		view->first += view->count;
 		view->count = slice->chunk->order ? 0 : count;
+		view->positions = slice->all_rows.items;
 	}
 	if (slice->chunk->order)
 		deal_positions(slice);
@@ -172,8 +168,10 @@ decode(const EqlView *view, const EqlStream *stream, int number, EqlSelection se
 
 		for (size_t n = 0; n < count; n++)
 		{
-			while (run->end <= view->first + selection.rows[n])
-				run++;
+			int row = view->first + selection.rows[n];
+
+			if (run->end <= row && (++run)->end <= row)
+				run = eql_chunk_run(column, row);
 			PLACE(n).i = run->value;
 		}
 	}
@@ -208,6 +206,6 @@ eql_view_values(const EqlView *view, const EqlStream *stream, int number, EqlSel
 
 	if (column && column->mask && !eql_is_blob(column->type) && number != stream->ts)
 		return column->values + view->first;
-	decode(view, stream, number, selection, view->slice->values, 0);
-	return &view->slice->values->i;
+	decode(view, stream, number, selection, view->slice->values.items, 0);
+	return &view->slice->values.items->i;
 }

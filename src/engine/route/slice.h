@@ -2,8 +2,11 @@
  * slice.h
  *	  The run of a chunk's events that the rules take next, and its columns as values.
  *
- * A slice is short enough to stay in the processor's cache while each rule reads it. Numbers are
- * read in place. A word of a dictionary becomes a symbol when a rule first needs it.
+ * A slice is short enough to stay in the processor's cache while each rule reads it. But where its
+ * events are spread over many rules, it is the rules that do not fit; then a slice is long, so that
+ * each takes several events at a visit. So what a rule does must not cost a pass over the slice.
+ *
+ * Numbers are read in place. A word of a dictionary becomes a symbol when a rule first needs it.
  */
 #ifndef EQL_SLICE_H
 #define EQL_SLICE_H
@@ -11,6 +14,7 @@
 #include "engine/rule.h"
 
 #define EQL_SLICE_ROWS 1024
+#define EQL_LONG_SLICE_ROWS 65536
 
 /* Some of a view's rows, in order. */
 typedef struct EqlSelection
@@ -30,6 +34,7 @@ typedef struct EqlView
 	const uint16_t *positions; /* in the slice, of each row */
 } EqlView;
 
+/* Zero all but the heap and the symbols. */
 typedef struct EqlSlice
 {
 	EqlHeap *heap;
@@ -47,12 +52,10 @@ typedef struct EqlSlice
 	EQL_VECTOR(uint32_t) words;
 
 	EQL_VECTOR(EqlValue) tested; /* room for the rows that a test reads */
-	uint16_t all_rows[EQL_SLICE_ROWS];
-	uint16_t positions[EQL_SLICE_ROWS];
-	EqlValue values[EQL_SLICE_ROWS];
+	EQL_VECTOR(uint16_t) all_rows;
+	EQL_VECTOR(uint16_t) positions;
+	EQL_VECTOR(EqlValue) values;
 } EqlSlice;
-
-extern void eql_slice_init(EqlSlice *slice, EqlHeap *heap, EqlSymbols *symbols);
 
 /* Makes the slice an empty one, just before this event of the chunk. */
 extern void eql_slice_open(EqlSlice *slice, const EqlChunk *chunk, int from);
@@ -72,7 +75,7 @@ eql_arrival(const EqlSlice *slice, int position)
 EQL_INLINE EqlSelection
 eql_all_rows(const EqlView *view)
 {
-	return (EqlSelection){view->count, view->slice->all_rows};
+	return (EqlSelection){view->count, view->slice->all_rows.items};
 }
 
 /* The column of the section; NULL if it lacks it, or has it with another type. */

@@ -251,28 +251,48 @@ apply_code(const EqlFilter *filter, const EqlTest *test, const EqlView *view,
 	return count;
 }
 
+/* The rows are less than EQL_SLICE_ROWS apart. */
 static int
-apply_any_of(const EqlFilter *filter, const EqlTest *test, const EqlView *view,
-			 EqlSelection selection, uint16_t *into)
+apply_branches(const EqlFilter *filter, const EqlTest *test, const EqlView *view,
+			   EqlSelection selection, uint16_t *into)
 {
 	bool passed[EQL_SLICE_ROWS];
 	uint16_t rows[EQL_SLICE_ROWS];
-	int count = 0;
+	int first = selection.rows[0], count = 0;
 
-	memset(passed, 0, (size_t) view->count);
+	memset(passed, 0, (size_t) (selection.rows[selection.count - 1] - first) + 1);
 	EQL_EACH(branch, test->branches)
 	{
 		EqlSelection found = eql_apply_test(filter, branch, view, selection, rows);
 
 		for (int n = 0; n < found.count; n++)
-			passed[rows[n]] = true;
+			passed[rows[n] - first] = true;
 	}
 	for (int n = 0; n < selection.count; n++)
 	{
 		uint16_t row = selection.rows[n];
 
 		into[count] = row;
-		count += passed[row] != test->is_inverted;
+		count += passed[row - first] != test->is_inverted;
+	}
+	return count;
+}
+
+static int
+apply_any_of(const EqlFilter *filter, const EqlTest *test, const EqlView *view,
+			 EqlSelection selection, uint16_t *into)
+{
+	int count = 0;
+
+	for (int from = 0, to; from < selection.count; from = to)
+	{
+		const uint16_t *rows = selection.rows;
+
+		to = EQL_MIN(from + EQL_SLICE_ROWS, selection.count);
+		while (rows[to - 1] - rows[from] >= EQL_SLICE_ROWS)
+			to = (from + to) / 2;
+		count += apply_branches(filter, test, view, (EqlSelection){to - from, rows + from},
+								into + count);
 	}
 	return count;
 }
