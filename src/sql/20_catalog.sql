@@ -75,7 +75,7 @@ CREATE TABLE eql.rule_catalog (
 );
 CREATE UNIQUE INDEX rule_catalog_name ON eql.rule_catalog (name) WHERE NOT ended;
 CREATE INDEX rule_catalog_instances ON eql.rule_catalog (template) WHERE template <> 0;
-CREATE INDEX rule_catalog_templates ON eql.rule_catalog (lineage) WHERE is_template;
+CREATE INDEX rule_catalog_versions ON eql.rule_catalog (lineage, id);
 CREATE INDEX rule_catalog_results ON eql.rule_catalog USING gin (results) WITH (fastupdate = off);
 CREATE INDEX rule_catalog_chained ON eql.rule_catalog USING gin (reads) WITH (fastupdate = off)
     WHERE writes <> '{}';

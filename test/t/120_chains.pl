@@ -114,6 +114,22 @@ COMMIT;
 SQL
 is($node->synced('SELECT a.ref, b.ref FROM resumed AS a, replaced AS b'), '2|2', 'tag() is as of the resumption or replacement');
 
+$node->sql(<<'SQL');
+CREATE FUNCTION resume_with(rule text, ref float8) RETURNS void LANGUAGE sql AS $$
+	INSERT INTO eql.point (tag_id, value) VALUES ('REF', ref);
+	SELECT eql_resume(rule);
+	INSERT INTO eql.point (tag_id) VALUES ('U') $$;
+SELECT eql_register(name, $$ SELECT tag('REF') AS ref FROM Point WHERE tag_id = 'U' $$), eql_pause(name)
+FROM unnest('{early, late, twice}'::text[]) AS name;
+SELECT eql_sync();
+INSERT INTO middle VALUES (0);
+SELECT resume_with('early', 4), resume_with('late', 5);
+INSERT INTO middle VALUES (0);
+SELECT resume_with('twice', 6), eql_pause('twice'), resume_with('twice', 7);
+SQL
+is($node->synced(join ' UNION ALL ', map { "SELECT array_agg(ref ORDER BY seq) FROM $_" } qw(early late twice)),
+	"{4,5,6,7}\n{5,6,7}\n{6,7}", '... at each of several in one transaction');
+
 is($node->sql('SELECT count(*) FROM eql.os_performance'), 0, 'the host is not sampled for nobody');
 $node->sql(q{SELECT eql_register('load', 'SELECT * FROM OSPerformance')});
 ok( $node->eventually(

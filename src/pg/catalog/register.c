@@ -57,13 +57,14 @@ refuse_loop(const EqlDefinition *definition)
 				errdetail("It reads the Alarm stream, on which each of its raises is an event."));
 	eql_lock_declarations();
 
-	EqlRows loop = EQL_SQL("WITH RECURSIVE fed (name, writes) AS (SELECT NULL COLLATE \"C\", $1"
-						   " UNION SELECT r.name, r.writes FROM fed JOIN eql.rule_catalog r"
-						   " ON r.reads && fed.writes AND r.writes <> '{}'"
-						   " AND NOT r.ended AND NOT r.is_template)"
-						   " SELECT name FROM fed WHERE name IS NOT NULL AND writes && $2 LIMIT 1",
-						   eql_arg_list(INT4OID, definition->writes),
-						   eql_arg_list(INT4OID, definition->reads));
+	/* OFFSET keeps the planner from walking the index of all rules that have not ended. */
+	EqlRows loop = EQL_SQL(
+		"WITH RECURSIVE fed (name, writes) AS (SELECT NULL COLLATE \"C\", $1"
+		" UNION SELECT r.name, r.writes FROM fed, LATERAL (SELECT * FROM eql.rule_catalog"
+		" WHERE reads && fed.writes AND writes <> '{}' OFFSET 0) r"
+		" WHERE NOT r.ended AND NOT r.is_template)"
+		" SELECT name FROM fed WHERE name IS NOT NULL AND writes && $2 LIMIT 1",
+		eql_arg_list(INT4OID, definition->writes), eql_arg_list(INT4OID, definition->reads));
 
 	if (loop.count > 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),

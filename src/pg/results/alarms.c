@@ -218,8 +218,11 @@ eql_alarms_end(const EqlDefinition *definition, bool drop)
 	EqlArgument lineage = eql_arg_int(definition->lineage);
 
 	EQL_SQL("DELETE FROM eql.shelf WHERE lineage = $1", lineage);
+
+	/* Active and cleared alarms each have their own index. */
 	if (drop)
-		EQL_SQL("WITH gone AS (DELETE FROM eql.alarm_log WHERE lineage = $1 RETURNING id)"
+		EQL_SQL("WITH gone AS (DELETE FROM eql.alarm_log WHERE lineage = $1"
+				" AND (cleared_at IS NULL OR cleared_at IS NOT NULL) RETURNING id)"
 				" DELETE FROM eql.acknowledgement_log WHERE id IN (TABLE gone)",
 				lineage);
 	else

@@ -82,38 +82,118 @@ eql_agenda_of(const EqlRunner *runner)
 
 /* The rule of facts waits for no rule that is held up or catching up. */
 static bool
+is_awaited(const EqlRunner *runner)
+{
+	return !runner->head.ended && runner->error == NULL && runner->hold == EQL_HOLD_NONE;
+}
+
+static bool
 is_on_its_way(const EqlRunner *runner, EqlPosition meeting)
 {
-	return eql_position_before(runner->position, meeting) && !runner->head.ended &&
-		   runner->error == NULL && runner->hold == EQL_HOLD_NONE;
+	return eql_position_before(runner->position, meeting) && is_awaited(runner);
+}
+
+static bool
+is_past(const EqlRunner *runner, EqlPosition meeting)
+{
+	return eql_position_before(meeting, runner->position);
 }
 
 static void
 stop_at(EqlRunner *runner, EqlPosition meeting)
 {
-	if (!eql_position_before(meeting, runner->position))
+	if (!is_past(runner, meeting))
 		runner->limit = eql_position_min(runner->limit, meeting);
 }
 
+static bool
+needs_meeting(const EqlDirective *directive)
+{
+	return directive->kind != EQL_ENTRY_PAUSE && directive->kind != EQL_ENTRY_STOP &&
+		   !is_past(eql_worker.facts, directive->at);
+}
+
 /* Those that are at one position go on in one pass, unless the writers of streams part them. */
+static bool
+stay_together(void)
+{
+	EQL_EACH(directive, agenda)
+	{
+		const EqlRunner *runner = eql_runner_find(directive->lineage);
+
+		if (needs_meeting(directive) && runner &&
+			!eql_position_equal(runner->position, eql_worker.facts->position))
+			return false;
+	}
+	return !eql_chain_exists();
+}
+
+static void
+meet_at_record(const EqlDirective *directive)
+{
+	EqlRunner *facts = eql_worker.facts, *runner = eql_runner_find(directive->lineage);
+	bool facts_behind = eql_position_before(facts->position, directive->at);
+
+	if (!needs_meeting(directive))
+		return;
+	if (runner && facts_behind)
+		stop_at(runner, directive->at);
+	if (facts_behind || (runner && is_on_its_way(runner, directive->at)))
+		stop_at(facts, directive->at);
+}
+
+/*
+ * No writer's limit falls inside a transaction, so those that enter one together come to each of
+ * its records together, and one meeting serves for thousands. But a rule may drop out of the pass
+ * at a record, which matters if it has another. Returns false if each record needs its own meeting.
+ */
+static bool
+meet_at_start(const EqlDirective *first, const EqlDirective *end)
+{
+	static uint64 visit;
+	EqlRunner *facts = eql_worker.facts;
+	EqlPosition start = eql_position_at(first->at.stamp);
+	bool gathered = !eql_position_before(facts->position, start);
+
+	visit++;
+	for (const EqlDirective *directive = first; directive < end; directive++)
+	{
+		EqlRunner *runner = eql_runner_find(directive->lineage);
+
+		if (is_past(facts, directive->at) || (runner && !is_awaited(runner)))
+			continue;
+		if (runner == NULL || runner->visit == visit)
+			return false;
+		runner->visit = visit;
+		if (!needs_meeting(directive) || eql_position_equal(runner->position, facts->position))
+			continue;
+		if (is_past(facts, start) || is_past(runner, start))
+			return false;
+		gathered = false;
+	}
+	for (const EqlDirective *directive = first; !gathered && directive < end; directive++)
+	{
+		if (!needs_meeting(directive))
+			continue;
+		stop_at(eql_runner_find(directive->lineage), start);
+		stop_at(facts, start);
+	}
+	return true;
+}
+
 void
 eql_agenda_arrange_meetings(void)
 {
-	EqlRunner *facts = eql_worker.facts;
-	bool chained = eql_chain_exists();
-
-	EQL_EACH(directive, agenda)
+	if (stay_together())
+		return;
+	for (int from = 0, to = 0; from < agenda.count; from = to)
 	{
-		EqlRunner *runner = eql_runner_find(directive->lineage);
-		bool facts_behind = eql_position_before(facts->position, directive->at);
-
-		if (directive->kind == EQL_ENTRY_PAUSE || directive->kind == EQL_ENTRY_STOP ||
-			(!chained && (runner == NULL || eql_position_equal(runner->position, facts->position))))
+		while (to < agenda.count && agenda.items[to].at.stamp == agenda.items[from].at.stamp)
+			to++;
+		if (meet_at_start(agenda.items + from, agenda.items + to))
 			continue;
-		if (runner && facts_behind)
-			stop_at(runner, directive->at);
-		if (facts_behind || (runner && is_on_its_way(runner, directive->at)))
-			stop_at(facts, directive->at);
+		for (int i = from; i < to; i++)
+			meet_at_record(&agenda.items[i]);
 	}
 }
 

@@ -94,8 +94,11 @@ place_of(int32 lineage)
 EqlRunner *
 eql_runner_find(int32 lineage)
 {
-	int place = place_of(lineage);
+	static int place; /* thousands are often looked up in their order */
 
+	if (++place >= eql_worker.runners.count ||
+		eql_worker.runners.items[place]->head.lineage != lineage)
+		place = place_of(lineage);
 	if (place == eql_worker.runners.count ||
 		eql_worker.runners.items[place]->head.lineage != lineage)
 		return NULL;

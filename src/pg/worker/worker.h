@@ -76,6 +76,7 @@ typedef struct EqlRunner
 	EqlTime retry_at; /* by the monotonic clock, as is expire_at */
 	EqlTime retry_delay;
 	bool to_review;      /* against the agenda */
+	uint64 visit;        /* of the agenda, in which a record of its was last seen */
 	EqlPosition skip_to; /* once it has replayed; zero for none */
 	bool excused;        /* it has failed and has then been paused, so nobody waits for it */
 	uint64 checked;      /* the worker's "grants" when its privileges were last found good */
