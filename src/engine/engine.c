@@ -10,7 +10,7 @@
 /* Slices shrink while they take more memory than these. */
 #define FIRST_SLICE_ROWS 64
 #define SLICE_SYMBOL_BYTES ((size_t) 8 * 1024 * 1024)
-#define SLICE_VALUES (1024 * 1024)
+#define SLICE_VALUES (2 * 1024 * 1024)
 #define SLICE_HITS (1024 * 1024)
 
 /* And they grow to this many rows for each rule that an index finds. */

@@ -16,13 +16,24 @@ typedef struct Creation
 	EqlRule *rule;
 } Creation;
 
+/* The values that the dispatcher needs for one event of the stream. */
+static int
+room_for_event(const EqlRule *rule, int32_t stream)
+{
+	int room = 0;
+
+	EQL_EACH(port, rule->ports)
+		if ((*port)->layout->stream->id == stream)
+			room += eql_width((*port)->layout) + (int) (sizeof(EqlPick) / sizeof(EqlValue));
+	return room;
+}
+
 static void
 create(void *argument)
 {
 	Creation *creation = argument;
 	EqlEngine *engine = creation->engine;
 	EqlRule *rule = creation->rule = EQL_NEW(creation->heap, EqlRule);
-	int width = 0;
 
 	rule->heap = creation->heap;
 	rule->heap->limit = creation->options->memory_limit;
@@ -39,9 +50,8 @@ create(void *argument)
 	EQL_EACH(port, rule->ports)
 	{
 		(*port)->route = eql_router_route(&engine->router, (*port)->layout->stream->id);
-		width += eql_width((*port)->layout) + (int) (sizeof(EqlPick) / sizeof(EqlValue));
+		engine->widest = EQL_MAX(engine->widest, room_for_event(rule, (*port)->layout->stream->id));
 	}
-	engine->widest = EQL_MAX(engine->widest, width);
 
 	/* So that waking the rule never needs memory. */
 	EQL_RESERVE(engine->heap, engine->wakes.stragglers, engine->nrules + 1);

@@ -22,7 +22,7 @@ struct EqlEngine
 	int idle_clocks;    /* rules whose event clock has an idle time */
 	EqlTime least_idle; /* none of those has a shorter one */
 	int slice_rows;
-	int widest; /* the most values that a rule takes of one event */
+	int widest; /* the most values that a rule needs for one event */
 	EqlRouter router;
 	EqlDispatcher dispatcher;
 	EqlSlice slice;
