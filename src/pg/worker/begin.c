@@ -1,13 +1,13 @@
 /*
  * begin.c
- *	  The beginning of a rule's version: its seeds, the facts that it inherits, and warming up.
+ *	  The beginning of a rule's version: its seeds, and the facts that it inherits.
  *
  * What happens here depends on more than the journal after the rule's position, so the rule is
- * always saved in the same transaction.
+ * always saved in the same transaction. Versions that start one after another wait to warm up
+ * together, so that the thousand instances of a template read the journal once.
  */
 #include "postgres.h"
 
-#include "pg/catalog/streams.h"
 #include "pg/host.h"
 #include "pg/worker/worker.h"
 
@@ -17,12 +17,17 @@ typedef struct Legacy
 	EqlRule *from;
 } Legacy;
 
-static const EqlChunk *
-open_chunk(EqlReader *reader)
+typedef struct Beginner
 {
-	eql_chunk_open(eql_worker.heap, &eql_worker.chunk, eql_reader_bytes(reader));
-	return &eql_worker.chunk;
-}
+	EqlRunner *runner;
+	EqlProgram old;
+} Beginner;
+
+/* The memory that old versions may keep meanwhile. */
+#define MOST_KEPT ((size_t) 256 * 1024 * 1024)
+
+static EQL_VECTOR(Beginner) beginners;
+static size_t kept_bytes;
 
 static void
 sow(EqlRunner *runner, EqlPosition record, EqlControl control, EqlTime now)
@@ -36,7 +41,7 @@ sow(EqlRunner *runner, EqlPosition record, EqlControl control, EqlTime now)
 
 	while (!runner->fault && (entry = eql_reader_next(reader)) != NULL)
 	{
-		const EqlChunk *chunk = open_chunk(reader);
+		const EqlChunk *chunk = eql_open_chunk(reader);
 
 		if (entry->kind == EQL_ENTRY_SEED_VARIABLE)
 			eql_apply_variables(runner, chunk, now);
@@ -64,75 +69,6 @@ inherit(EqlRunner *runner, EqlRule *from)
 	eql_worker.faults++;
 }
 
-/* The stamp of the first entry in the range, or else its end. */
-static EqlPosition
-first_entry(EqlPosition from, EqlPosition to)
-{
-	EqlReader *reader = eql_reader_open(eql_worker.database, from, to);
-	const EqlEntry *entry = eql_reader_next(reader);
-	EqlPosition first = entry ? entry->at : to;
-
-	eql_reader_close(reader);
-	return first;
-}
-
-bool
-eql_runner_can_hand_over(const EqlRunner *runner, int32 version)
-{
-	const EqlDefinition *old = runner->program.definition;
-	const EqlDefinition *new = old->event_clock ? eql_definition_by_id(version) : NULL;
-
-	if (new == NULL || runner->paused || !new->event_clock || new->lateness != old->lateness ||
-		new->idle != old->idle || !equal(new->reads, old->reads))
-		return false;
-
-	/* They came after the rule was born, and no sooner than their own times. */
-	EqlTime retained = first_entry((EqlPosition){0}, runner->position).stamp;
-
-	return retained <= Max(runner->head.born.stamp, eql_rule_stats(runner->program.rule).clock);
-}
-
-/*
- * Unless it asks for more, a rule warms up on no event that its earlier versions did not see. On
- * the event clock, an event's arrival says nothing of how long it matters.
- */
-static EqlPosition
-warm_from(const EqlRunner *runner, EqlControl control)
-{
-	EqlTime reach =
-		runner->program.definition->event_clock ? EQL_NEVER : runner->program.compiled->reach;
-	EqlPosition from = control.warm ? eql_position_at(eql_worker.since) : runner->head.born;
-
-	if (reach == 0 || !eql_position_before(from, runner->position) ||
-		(control.skip_backlog && !control.warm))
-		return runner->position;
-	if (reach != EQL_NEVER)
-		from = eql_position_max(from, eql_position_at(runner->position.stamp - reach));
-	return first_entry(from, runner->position);
-}
-
-/* Old changes to lookup tables are left out: the seeds have those tables as they are now. */
-static void
-warm_up(EqlRunner *runner, EqlPosition from)
-{
-	EqlReader *reader = eql_reader_open(eql_worker.database, from, runner->position);
-	const EqlEntry *entry;
-
-	while (!runner->fault && (entry = eql_reader_next(reader)) != NULL)
-	{
-		if (entry->kind != EQL_ENTRY_EVENTS || entry->at.writer == runner->head.lineage)
-			continue;
-
-		const EqlChunk *chunk = open_chunk(reader);
-
-		EQL_EACH(section, chunk->sections)
-			if (eql_stream_by_id(section->stream) == NULL)
-				section->stream = 0;
-		eql_watched_feed_rule(runner, chunk, entry->at.stamp);
-	}
-	eql_reader_close(reader);
-}
-
 /* While a rule warms up, only a table of the latest rows gets any: it needs the current answer. */
 static void
 set_warming(EqlRunner *runner, bool warming)
@@ -147,13 +83,13 @@ set_warming(EqlRunner *runner, bool warming)
 static void
 start(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 {
-	EqlRule *rule = runner->program.rule;
-	EqlPosition from = warm_from(runner, control);
-	bool warm = eql_position_before(from, runner->position);
-	EqlTime now = warm ? from.stamp : eql_position_clock(runner->position);
+	runner->warm_from = eql_warm_from(runner, control);
+
+	bool warm = eql_position_before(runner->warm_from, runner->position);
+	EqlTime now = warm ? runner->warm_from.stamp : eql_position_clock(runner->position);
 
 	runner->muted = false;
-	eql_rule_start(rule, now);
+	eql_rule_start(runner->program.rule, now);
 	if (warm)
 	{
 		inherit(runner, eql_worker.facts->program.rule);
@@ -161,23 +97,44 @@ start(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 		set_warming(runner, true);
 	}
 	sow(runner, runner->head.origin, control, now);
-	if (!warm)
-		return;
-	warm_up(runner, from);
-	if (!runner->fault)
-		eql_rule_advance(rule, eql_position_clock(runner->position));
-	if (!runner->fault && !runner->head.takes_over)
-		eql_rule_flush(rule, eql_position_clock(runner->position));
-	set_warming(runner, false);
-	runner->head.born = eql_position_min(runner->head.born, from);
 }
 
 void
-eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
+eql_runner_begin(EqlRunner *runner, EqlControl control, EqlProgram old)
 {
 	if (!eql_runner_build(runner) || !eql_runner_check_privileges(runner))
+	{
+		eql_program_free(&old);
 		return;
-	start(runner, control, predecessor);
+	}
+	start(runner, control, old.rule);
+	runner->beginning = true;
+	EQL_PUSH(eql_worker.heap, beginners, {runner, old});
+	kept_bytes += old.rule ? eql_rule_stats(old.rule).bytes : 0;
+}
+
+bool
+eql_beginners_can_wait(void)
+{
+	return kept_bytes < MOST_KEPT;
+}
+
+static void
+end_warming(EqlRunner *runner)
+{
+	if (!runner->fault)
+		eql_rule_advance(runner->program.rule, eql_position_clock(runner->position));
+	if (!runner->fault && !runner->head.takes_over)
+		eql_rule_flush(runner->program.rule, eql_position_clock(runner->position));
+	set_warming(runner, false);
+	runner->head.born = eql_position_min(runner->head.born, runner->warm_from);
+}
+
+static void
+finish(EqlRunner *runner, EqlRule *predecessor)
+{
+	if (runner->warming)
+		end_warming(runner);
 	inherit(runner, eql_worker.facts->program.rule);
 	inherit(runner, predecessor);
 	eql_runners_settle();
@@ -198,6 +155,30 @@ eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor)
 	}
 	eql_rule_clear_departed(runner->program.rule);
 	eql_runners_settle();
+}
+
+void
+eql_beginners_finish(void (*ready)(void *context, EqlRunner *runner), void *context)
+{
+	List *warming = NIL;
+
+	EQL_EACH(beginner, beginners)
+		if (beginner->runner->warming)
+			warming = lappend(warming, beginner->runner);
+	if (warming != NIL)
+		eql_warm_up(warming);
+	list_free(warming);
+	EQL_EACH(beginner, beginners)
+	{
+		beginner->runner->beginning = false;
+		if (eql_is_loaded(beginner->runner))
+			finish(beginner->runner, beginner->old.rule);
+		eql_program_free(&beginner->old);
+		if (ready)
+			ready(context, beginner->runner);
+	}
+	beginners.count = 0;
+	kept_bytes = 0;
 }
 
 /*

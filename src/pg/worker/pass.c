@@ -154,12 +154,12 @@ count_events(const EqlChunk *chunk, EqlTime arrival)
 	}
 }
 
-static void
-feed(const EqlChunk *chunk, EqlPosition at)
+void
+eql_feed_entry(const EqlChunk *chunk, EqlPosition at)
 {
 	/* A rule has had its own rows from the engine. */
 	EqlRunner *author = at.writer ? eql_runner_find((int32) at.writer) : NULL;
-	bool hide = author && author->in_pass && !author->paused;
+	bool hide = author && author->program.active;
 
 	if (hide)
 		eql_runner_set_active(author, false);
@@ -182,7 +182,7 @@ take_events(const Pass *pass, const EqlEntry *entry, const EqlChunk *chunk, size
 	if (can_bundle(pass, entry) && eql_bundle_add(chunk, bytes, entry->at.stamp))
 		return;
 	eql_bundle_feed(entry->at.stamp);
-	feed(chunk, entry->at);
+	eql_feed_entry(chunk, entry->at);
 }
 
 void
@@ -217,12 +217,14 @@ set_variables(const EqlChunk *chunk, EqlTime now)
 
 /* After a control record. A new version that reads a written stream must learn its limit first. */
 static void
-rejoin(Pass *pass, EqlRunner *runner)
+rejoin(void *context, EqlRunner *runner)
 {
-	if (!eql_is_loaded(runner))
+	Pass *pass = context;
+
+	if (!eql_is_loaded(runner) || runner->beginning)
 		return;
 	if (eql_chain_has_upstream(runner))
-		runner->limit = pass->cursor;
+		runner->limit = runner->position;
 	else
 		join(pass, runner);
 }
@@ -242,8 +244,7 @@ start_rule(Pass *pass, const EqlEntry *entry, EqlControl control)
 	eql_runner_touch(runner);
 	runner->limit = eql_position_at(eql_worker.horizon);
 	EQL_PUSH(eql_worker.heap, members, runner);
-	eql_runner_begin(runner, control, NULL);
-	rejoin(pass, runner);
+	eql_runner_begin(runner, control, (EqlProgram){0});
 }
 
 /* Runs the events that it holds back for stragglers. Returns false if that fails it. */
@@ -270,8 +271,7 @@ replace_rule(EqlRunner *runner, EqlPosition record, EqlControl control)
 	runner->program = (EqlProgram){0};
 	runner->paused = control.paused;
 	eql_runner_renew(runner, control.version, record, hands_over);
-	eql_runner_begin(runner, control, old.rule);
-	eql_program_free(&old);
+	eql_runner_begin(runner, control, old);
 }
 
 static void
@@ -341,6 +341,20 @@ take(Pass *pass, EqlReader *reader, const EqlEntry *entry)
 	eql_runners_settle();
 }
 
+/* Whether the rules that have just been started may put off warming up until after the entry. */
+static bool
+can_put_off(const Pass *pass, const EqlEntry *entry)
+{
+	if (entry->at.stamp != pass->cursor.stamp || !eql_beginners_can_wait())
+		return false;
+	if (entry->kind != EQL_ENTRY_START)
+		return entry->kind == EQL_ENTRY_SEED_EVENTS || entry->kind == EQL_ENTRY_SEED_VARIABLE;
+
+	const EqlRunner *runner = eql_runner_find((int32) entry->record.subject);
+
+	return runner == NULL || !runner->beginning;
+}
+
 /* Returns false if the pass must end before it gets there. */
 static bool
 sweep_to(Pass *pass, EqlPosition end)
@@ -351,6 +365,8 @@ sweep_to(Pass *pass, EqlPosition end)
 
 	while (going && (entry = eql_reader_next(reader)) != NULL)
 	{
+		if (!can_put_off(pass, entry))
+			eql_beginners_finish(rejoin, pass);
 		if (!can_bundle(pass, entry) || !eql_bundle_reaches(entry->at.stamp))
 		{
 			eql_bundle_feed(pass->cursor.stamp);
@@ -363,6 +379,7 @@ sweep_to(Pass *pass, EqlPosition end)
 		}
 	}
 	eql_reader_close(reader);
+	eql_beginners_finish(rejoin, pass);
 	eql_bundle_feed(pass->cursor.stamp);
 	if (going && (going = advance(pass, eql_position_clock(end))))
 		pass->cursor = end;

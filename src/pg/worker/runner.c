@@ -292,7 +292,10 @@ eql_runner_load(EqlRunner *runner)
 	runner->unsaved = 0;
 	runner->due = 0;
 	if (runner->head.state.number == 0)
-		eql_runner_begin(runner, read_origin(runner), NULL);
+	{
+		eql_runner_begin(runner, read_origin(runner), (EqlProgram){0});
+		eql_beginners_finish(NULL, NULL);
+	}
 	else if (eql_runner_build(runner) && is_repaired(runner))
 		load_state(runner);
 	if (eql_is_loaded(runner))

@@ -10,7 +10,8 @@
  *	 bundle.c	gives the engine many small chunks as one
  *	 runner.c	the set of rules: loading, saving, ending
  *	 commit.c	writes their rows and their progress
- *	 begin.c	a version's beginning: seeds, facts and warming up
+ *	 begin.c	a version's beginning: seeds and facts
+ *	 warm.c		the events from before its start
  *	 failure.c	stopping a rule, and what becomes of it then
  *	 watchdog.c	stopping a rule that takes too long
  *	 outbox.c	rows that are events
@@ -58,7 +59,9 @@ typedef struct EqlRunner
 	bool paused;
 	bool in_pass; /* then its position is the pass's, and the field is out of date */
 	bool muted;
+	bool beginning;
 	bool warming;
+	EqlPosition warm_from;
 
 	EqlHead head; /* where it starts from when it is next loaded */
 	bool head_changed;
@@ -144,6 +147,13 @@ eql_runner_set_active(EqlRunner *runner, bool active)
 	runner->program.active = active;
 }
 
+EQL_INLINE const EqlChunk *
+eql_open_chunk(EqlReader *reader)
+{
+	eql_chunk_open(eql_worker.heap, &eql_worker.chunk, eql_reader_bytes(reader));
+	return &eql_worker.chunk;
+}
+
 /* main.c. The functions of the other files run between these two, unless they say otherwise. */
 extern void eql_work_begin(const char *activity);
 extern void eql_work_commit(bool has_rows);
@@ -187,6 +197,9 @@ extern bool eql_chain_exists(void);
 
 /* In its own transaction, runs the rules that are at "from" or later, until about the deadline. */
 extern void eql_pass_run(EqlPosition from, EqlTime deadline);
+
+/* Gives the chunk of an entry to the active rules. */
+extern void eql_feed_entry(const EqlChunk *chunk, EqlPosition at);
 
 /* Sets the variables of a chunk in a rule that has them. */
 extern void eql_apply_variables(EqlRunner *runner, const EqlChunk *chunk, EqlTime now);
@@ -246,8 +259,17 @@ extern void eql_runners_release_locks(void);
 
 /* begin.c. The runner must not be in a pass, and may fail. */
 
-/* Begins the head's version at its position. The predecessor may be NULL. */
-extern void eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *predecessor);
+/* Sets about beginning the head's version at its position. Takes the old one, which may be zero. */
+extern void eql_runner_begin(EqlRunner *runner, EqlControl control, EqlProgram old);
+extern bool eql_beginners_can_wait(void);
+
+/* Completes that for all of them, before any event or timer. "ready" may be NULL. */
+extern void eql_beginners_finish(void (*ready)(void *context, EqlRunner *runner), void *context);
+
+/* Brings a rule that has been deaf up to date, by the seeds of a control record. */
+extern void eql_runner_refresh(EqlRunner *runner, EqlPosition record, EqlControl control);
+
+/* warm.c */
 
 /*
  * On the event clock a rule holds the latest events back for stragglers. Whether the given version
@@ -255,8 +277,11 @@ extern void eql_runner_begin(EqlRunner *runner, EqlControl control, EqlRule *pre
  */
 extern bool eql_runner_can_hand_over(const EqlRunner *runner, int32 version);
 
-/* Brings a rule that has been deaf up to date, by the seeds of a control record. */
-extern void eql_runner_refresh(EqlRunner *runner, EqlPosition record, EqlControl control);
+/* Where a version that has just been built warms up from; its position if it does not. */
+extern EqlPosition eql_warm_from(const EqlRunner *runner, EqlControl control);
+
+/* Gives each runner the events from its "warm_from" on. No event lies between their positions. */
+extern void eql_warm_up(List *runners);
 
 /* failure.c */
 
