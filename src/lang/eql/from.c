@@ -52,7 +52,7 @@ resolve_stream(const EqlScope *scope, const EqlStreamSyntax *syntax)
 	if (eql_find_stream(scope->compiler, syntax->name->text) == NULL)
 		eql_hint(scope->heap->host,
 				 "Rules read streams, not tables. Declare one with CREATE STREAM, "
-				 "or make one from a table with eql_attach().");
+				 "make one from a table with eql_attach(), or look rows up with JOIN TABLE.");
 
 	EqlQuery *query = scope->query;
 	int source = eql_add_named_source(scope, eql_require_stream(scope->compiler, syntax->name),
