@@ -22,7 +22,7 @@ DATA_built = build/eql--$(EXTVERSION).sql
 EXTRA_CLEAN = build
 
 # For every build of the sources. Fused multiply-add would make results depend on the processor.
-EQL_CFLAGS = -std=gnu11 -ffp-contract=off -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
+EQL_CFLAGS = -std=gnu23 -ffp-contract=off -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
 	-Wno-missing-field-initializers -Wno-declaration-after-statement $(if $(WERROR),-Werror)
 EQL_LIBS = -lpcre2-8 -lm
 
@@ -56,7 +56,13 @@ define compile
 @$(CCACHE) $(1) '-fdebug-prefix-map=$(CURDIR)=.' -MMD -MP -c -o $@ $<
 endef
 
-$(OBJDIR)/%.o: %.c | build/include/xlocale.h
+# Changes with the compiler.
+build/compiler: FORCE
+	@[ "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 ] || { echo 'eql needs GCC 16 or later; set CC' >&2 && false; }
+	@mkdir -p $(@D)
+	@$(CC) --version | cmp -s - $@ || $(CC) --version >$@
+
+$(OBJDIR)/%.o: %.c build/compiler | build/include/xlocale.h
 	$(call compile,$(CC) $(CFLAGS) $(CPPFLAGS))
 
 # Changes with the server version or the set of files, which no file's own date would show.

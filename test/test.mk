@@ -23,12 +23,12 @@ UNIT_SUPPORT = $(CORE_SOURCES) $(filter-out $(UNIT_TESTS),$(wildcard test/unit/*
 FUZZ_SUPPORT = $(UNIT_SUPPORT) $(filter-out $(FUZZERS) %/replay.c,$(wildcard test/fuzz/*.c))
 SANITIZE = $(EQL_CFLAGS) -D_GNU_SOURCE -Isrc -Itest/unit -g -O1 -fno-omit-frame-pointer \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-FUZZ_CC ?= clang
+FUZZ_CC ?= clang-22
 FUZZ_SECONDS ?= 600
 
 .SECONDARY:
 
-build/asan/%.o: %.c
+build/asan/%.o: %.c build/compiler
 	$(call compile,$(CC) $(SANITIZE))
 
 build/libfuzzer/%.o: %.c
@@ -88,14 +88,12 @@ build/bench/engine: $(patsubst %.c,$(OBJDIR)/%.o,$(CORE_SOURCES) $(wildcard test
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(EQL_LIBS)
 
-# The system's Python, for which the packages are installed. PGXS has a PYTHON of its own.
-BENCH_PYTHON ?= /usr/bin/python3
-
 run-bench: build/bench/engine stage
-	@$(BENCH_PYTHON) test/bench/bench.py $(BENCH_FLAGS) $(T)
+	@build/venv/bin/python test/bench/bench.py $(BENCH_FLAGS) $(T)
 
 bench-alone: build/bench/engine
-	@$(BENCH_PYTHON) test/bench/bench.py --alone $(BENCH_FLAGS) $(T)
+	@test/scripts/setup bench-alone
+	@build/venv/bin/python test/bench/bench.py --alone $(BENCH_FLAGS) $(T)
 
 run-demo: stage
 	@test/demo/run

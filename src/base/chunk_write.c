@@ -422,7 +422,7 @@ encode(EqlChunkWriter *writer, Encoding out)
 size_t
 eql_chunk_size(EqlChunkWriter *writer)
 {
-	return encode(writer, (Encoding){0});
+	return encode(writer, (Encoding){});
 }
 
 void

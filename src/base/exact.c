@@ -119,7 +119,7 @@ eql_exact_clear(EqlHeap *heap, EqlExact *sum)
 {
 	if (sum->spill)
 		free_spill(heap, sum);
-	*sum = (EqlExact){0};
+	*sum = (EqlExact){};
 }
 
 static int
@@ -150,7 +150,7 @@ add_product(EqlHeap *heap, Terms *terms, const EqlExact *sum, double factor)
 static double
 exact_difference(EqlHeap *heap, const EqlExactMoments *moments, double n)
 {
-	Terms terms = {0};
+	Terms terms = {};
 
 	add_product(heap, &terms, &moments->squares, n);
 	add_product(heap, &terms, &moments->square_errors, n);

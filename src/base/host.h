@@ -15,7 +15,6 @@
 #include "base/value.h"
 
 #define EQL_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-#define EQL_NORETURN __attribute__((noreturn))
 
 typedef enum EqlErrorCode
 {
@@ -100,11 +99,11 @@ extern bool eql_try(EqlHost *host, void (*body)(void *argument), void *argument)
 /* Sets the hint of the error that is raised next. */
 extern void eql_hint(EqlHost *host, const char *format, ...) EQL_PRINTF(2, 3);
 
-extern void eql_fail(EqlHost *host, EqlErrorCode code, int offset, const char *format, ...)
-	EQL_PRINTF(4, 5) EQL_NORETURN;
+[[noreturn]] extern void eql_fail(EqlHost *host, EqlErrorCode code, int offset, const char *format,
+								  ...) EQL_PRINTF(4, 5);
 
 /* Passes host->error on. */
-extern void eql_fail_again(EqlHost *host) EQL_NORETURN;
+[[noreturn]] extern void eql_fail_again(EqlHost *host);
 
 /* Fails if a blob cannot be this long. */
 extern void eql_check_blob_length(EqlHost *host, size_t length);

@@ -173,7 +173,7 @@ unplace(EqlMap *map, EqlMapSlot slot)
 			hole = at;
 		}
 	}
-	map->slots[hole] = (EqlMapSlot){0};
+	map->slots[hole] = (EqlMapSlot){};
 }
 
 void
@@ -200,7 +200,7 @@ eql_map_clear(EqlHeap *heap, EqlMap *map, EqlMapShape shape)
 		free_entry(heap, shape, entry);
 	if (shape.nkeys > 0)
 		eql_free(heap, map->slots, table_size(map));
-	*map = (EqlMap){0};
+	*map = (EqlMap){};
 }
 
 void *

@@ -62,5 +62,5 @@ void
 eql_ring_clear(EqlHeap *heap, EqlRing *ring, int width)
 {
 	eql_free(heap, ring->values, bytes(ring->capacity, width));
-	*ring = (EqlRing){0};
+	*ring = (EqlRing){};
 }

@@ -62,7 +62,7 @@ eql_symbol_text(const EqlSymbols *symbols, EqlValue value)
 {
 	const EqlSymbol *symbol = eql_symbol(symbols, value);
 
-	return (EqlText){symbol->bytes, symbol->length};
+	return (EqlText) {symbol->bytes, symbol->length};
 }
 
 EQL_INLINE EqlDatum

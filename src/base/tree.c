@@ -282,5 +282,5 @@ eql_tree_clear(EqlHeap *heap, EqlTree *tree, const EqlTreeShape *shape)
 {
 	if (tree->root)
 		free_below(heap, shape, tree->root);
-	*tree = (EqlTree){0};
+	*tree = (EqlTree){};
 }

@@ -10,7 +10,7 @@
 #ifndef EQL_VALUE_H
 #define EQL_VALUE_H
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -21,7 +21,8 @@
 #define EQL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define EQL_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define EQL_LENGTH(array) ((int) (sizeof(array) / sizeof((array)[0])))
-#define EQL_CONTAINER(type, member, pointer) ((type *) ((char *) (pointer) -offsetof(type, member)))
+#define EQL_CONTAINER(type, member, pointer)                                                       \
+	((type *) ((char *) (pointer) - offsetof(type, member)))
 
 /* These numbers are stored in chunks and saved states. */
 typedef enum EqlType
@@ -60,7 +61,7 @@ typedef union EqlValue
 } EqlValue;
 
 #define EQL_NULL_BITS INT64_C(0x7FF9E3779B97F4A7)
-#define EQL_NULL ((EqlValue){.i = EQL_NULL_BITS})
+#define EQL_NULL ((EqlValue) {.i = EQL_NULL_BITS})
 
 /* Borrowed bytes, not terminated. */
 typedef struct EqlText
@@ -97,13 +98,13 @@ typedef struct EqlStream
 EQL_INLINE EqlValue
 eql_int(int64_t i)
 {
-	return (EqlValue){.i = i};
+	return (EqlValue) {.i = i};
 }
 
 EQL_INLINE EqlValue
 eql_float(double f)
 {
-	return (EqlValue){.f = f};
+	return (EqlValue) {.f = f};
 }
 
 EQL_INLINE bool
@@ -122,25 +123,25 @@ eql_is_blob(EqlType type)
 EQL_INLINE EqlText
 eql_text(const char *string)
 {
-	return (EqlText){string, strlen(string)};
+	return (EqlText) {string, strlen(string)};
 }
 
 EQL_INLINE EqlDatum
 eql_scalar_datum(EqlValue value)
 {
-	return (EqlDatum){value, NULL};
+	return (EqlDatum) {value, NULL};
 }
 
 EQL_INLINE EqlDatum
 eql_blob_datum(EqlText text)
 {
-	return (EqlDatum){eql_int((int64_t) text.length), text.bytes};
+	return (EqlDatum) {eql_int((int64_t) text.length), text.bytes};
 }
 
 EQL_INLINE EqlText
 eql_datum_text(EqlDatum datum)
 {
-	return (EqlText){datum.bytes, (size_t) datum.value.i};
+	return (EqlText) {datum.bytes, (size_t) datum.value.i};
 }
 
 EQL_INLINE bool

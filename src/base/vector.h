@@ -22,12 +22,12 @@ extern void *eql_vector_grow(EqlHeap *heap, void *items, int *capacity, int64_t 
 #define EQL_RESERVE(heap, vector, wanted)                                                          \
 	((void) (EQL_UNLIKELY((wanted) > (vector).capacity) &&                                         \
 			 ((vector).items = eql_vector_grow(heap, (vector).items, &(vector).capacity, wanted,   \
-											   sizeof(__typeof__(*(vector).items))))))
+											   sizeof(typeof(*(vector).items))))))
 
 /* Appends an item and gives its index. Working the item out may itself append to the vector. */
 #define EQL_PUSH(heap, vector, ...)                                                                \
-	__extension__({                                                                                \
-		__typeof__(*(vector).items) pushed_ = __VA_ARGS__;                                         \
+	({                                                                                             \
+		typeof(*(vector).items) pushed_ = __VA_ARGS__;                                             \
 		EQL_RESERVE(heap, vector, (int64_t) (vector).count + 1);                                   \
 		(vector).items[(vector).count] = pushed_;                                                  \
 		(vector).count++;                                                                          \
@@ -35,12 +35,11 @@ extern void *eql_vector_grow(EqlHeap *heap, void *items, int *capacity, int64_t 
 
 /* Declares name as a pointer to each item in turn. The body must not append to the vector. */
 #define EQL_EACH(name, vector)                                                                     \
-	for (__typeof__(&*(vector).items) name = (vector).items;                                       \
+	for (typeof(&*(vector).items) name = (vector).items;                                           \
 		 name && name < (vector).items + (vector).count; name++)
 
 #define EQL_VECTOR_FREE(heap, vector)                                                              \
-	(eql_free(heap, (vector).items,                                                                \
-			  sizeof(__typeof__(*(vector).items)) * (size_t) (vector).capacity),                   \
+	(eql_free(heap, (vector).items, sizeof(typeof(*(vector).items)) * (size_t) (vector).capacity), \
 	 (void) memset(&(vector), 0, sizeof(vector)))
 
 /* Bytes under construction; under 2 GB, and not terminated. */
@@ -55,7 +54,7 @@ extern void eql_buffer_printf(EqlHeap *heap, EqlBuffer *buffer, const char *form
 EQL_INLINE EqlText
 eql_buffer_text(const EqlBuffer *buffer)
 {
-	return (EqlText){buffer->items ? buffer->items : "", (size_t) buffer->count};
+	return (EqlText) {buffer->items ? buffer->items : "", (size_t) buffer->count};
 }
 
 #endif

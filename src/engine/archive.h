@@ -53,7 +53,7 @@ eql_loading(const EqlArchive *archive)
 }
 
 /* Fails with EQL_ERROR_CORRUPT unless the condition holds. */
-extern void eql_archive_damaged(EqlArchive *archive) EQL_NORETURN;
+[[noreturn]] extern void eql_archive_damaged(EqlArchive *archive);
 #define EQL_ARCHIVE_CHECK(archive, condition)                                                      \
 	((condition) ? (void) 0 : eql_archive_damaged(archive))
 

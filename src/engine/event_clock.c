@@ -165,7 +165,7 @@ static const EqlStreamTimes *
 times_of(const EqlRule *rule, EqlDispatcher *dispatcher)
 {
 	const EqlSlice *slice = dispatcher->slice;
-	uint64_t views[EQL_LENGTH(dispatcher->times->views)] = {0};
+	uint64_t views[EQL_LENGTH(dispatcher->times->views)] = {};
 
 	if (dispatcher->times == NULL)
 		dispatcher->times = EQL_NEW(slice->heap, EqlStreamTimes);

@@ -32,7 +32,7 @@ typedef struct EqlIndex
 EQL_INLINE EqlMapShape
 eql_index_shape(int nkeys)
 {
-	return (EqlMapShape){nkeys, sizeof(EqlBucket)};
+	return (EqlMapShape) {nkeys, sizeof(EqlBucket)};
 }
 
 /* The oldest member under the key, or NULL. */

@@ -123,7 +123,7 @@ take_back_standing(void *context, void *state)
 											  .key = eql_symbol_text(rule->symbols, key[1])});
 	}
 	eql_map_clear(rule->heap, &standing->map, standing_shape);
-	standing->list = (EqlList){0};
+	standing->list = (EqlList){};
 }
 
 static void

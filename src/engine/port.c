@@ -54,8 +54,8 @@ eql_listen(EqlRunner *runner, int source, const EqlExpr *condition, EqlReceive r
 	EqlRule *rule = runner->rule;
 	EqlPort *port = eql_port(runner, runner->layouts[source]);
 	EqlFilter *filter = EQL_NEW(rule->heap, EqlFilter);
-	EqlExprs parts = {0};
-	EqlExprs late = {0};
+	EqlExprs parts = {};
+	EqlExprs late = {};
 
 	/* On the event clock, a variable may change between an event's arrival and its turn. */
 	unsigned early_reads = rule->options.event_clock ? 0 : EQL_READS_VARIABLE;
@@ -105,7 +105,7 @@ EqlCorrelation
 eql_correlate(EqlRunner *runner, const EqlExpr *condition, int source, uint64_t known)
 {
 	EqlHeap *heap = runner->heap;
-	EqlExprs parts = {0}, filter = {0}, event_key = {0}, match_key = {0}, rest = {0};
+	EqlExprs parts = {}, filter = {}, event_key = {}, match_key = {}, rest = {};
 	EqlCorrelation correlation;
 
 	eql_expr_split(heap, condition, &parts);

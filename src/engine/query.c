@@ -60,7 +60,7 @@ make_layouts(EqlRunner *runner)
 static void
 build_query(EqlRunner *runner)
 {
-	static void (*const builders[])(EqlRunner * runner) = {
+	static void (*const builders[])(EqlRunner *runner) = {
 		[EQL_MATCH_EVENT] = eql_select_listen,   [EQL_MATCH_JOIN] = eql_build_join,
 		[EQL_MATCH_PATTERN] = eql_build_pattern, [EQL_MATCH_CHAIN] = eql_build_chain,
 		[EQL_MATCH_SEARCH] = eql_build_search,   [EQL_MATCH_ALARM] = eql_build_alarm,

@@ -56,7 +56,7 @@ struct EqlRule
 	uint64_t events_in; /* before it last became active, less its streams' counts then */
 };
 
-extern void eql_rule_overworked(EqlRule *rule) EQL_NORETURN;
+[[noreturn]] extern void eql_rule_overworked(EqlRule *rule);
 
 /* Call for each step of a search or any other loop that one event can make long. */
 EQL_INLINE void

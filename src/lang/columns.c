@@ -19,7 +19,7 @@ eql_find_column(const EqlStream *stream, const char *name)
 const char *
 eql_list_columns(EqlHeap *heap, const EqlStream *stream, int count)
 {
-	EqlBuffer text = {0};
+	EqlBuffer text = {};
 
 	for (int i = 0; i < count; i++)
 		eql_buffer_printf(heap, &text, "%s%s %s", i ? ", " : "", stream->columns[i].name,
@@ -164,7 +164,7 @@ eql_make_row(EqlCompiler *compiler, const char *name, const EqlResultColumns *co
 			 EqlExprs *values)
 {
 	EqlHeap *heap = compiler->heap;
-	EqlColumns named = {0};
+	EqlColumns named = {};
 
 	if (columns->count > EQL_MAX_COLUMNS)
 		eql_check_room(compiler->host, columns->count, EQL_MAX_COLUMNS,

@@ -102,7 +102,7 @@ static const EqlCompiled *
 finish(EqlCompiler *compiler)
 {
 	EqlCompiled *result = compiler->result;
-	EQL_VECTOR(const EqlStream *) streams = {0};
+	EQL_VECTOR(const EqlStream *) streams = {};
 
 	eql_finish_lookups(compiler);
 	eql_finish_tags(compiler);

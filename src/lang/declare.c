@@ -46,7 +46,7 @@ static void
 parse_create_stream(EqlCompiler *compiler, EqlParser *parser)
 {
 	const EqlToken *name = eql_expect_name(parser, "a stream name");
-	EqlColumns columns = {0};
+	EqlColumns columns = {};
 
 	eql_parse_columns(parser, &columns);
 	eql_declare_stream(compiler, name, &columns);

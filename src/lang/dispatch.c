@@ -43,7 +43,7 @@ compile_either(EqlCompiler *compiler, int start, FrontEnd likely, FrontEnd other
 	if ((!unparsed && first.code != EQL_ERROR_UNDEFINED_FUNCTION) ||
 		compiler->plan->outputs.count > 0)
 		eql_fail_again(host);
-	*compiler->plan = (EqlPlan){0};
+	*compiler->plan = (EqlPlan){};
 	compiler->nqueries = 0;
 	compiler->upkeep = NULL;
 	compiler->result->notices.count = nnotices;
@@ -69,7 +69,7 @@ compile_insert(EqlCompiler *compiler, int start, const EqlToken *target, bool de
 		compile_either(compiler, start, eql_compile_statement, eql_compile_script);
 }
 
-static EQL_NORETURN void
+[[noreturn]] static void
 fail_first_word(EqlParser *parser)
 {
 	static const char *const words[] = {"SELECT", "INSERT",    "CONTEXT",

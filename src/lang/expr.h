@@ -182,8 +182,8 @@ extern const EqlExpr *eql_expr(EqlHeap *heap, EqlExpr fields);
 
 /* EQL_EXPR(heap, EQL_OP_ADD, EQL_TYPE_INT, a, b), placed where its first operand is. */
 #define EQL_EXPR(heap, op_, type_, ...)                                                            \
-	eql_expr_of(heap, op_, type_, (const EqlExpr *[]){__VA_ARGS__},                                \
-				(int) (sizeof((const EqlExpr *[]){__VA_ARGS__}) / sizeof(const EqlExpr *)))
+	eql_expr_of(heap, op_, type_, (const EqlExpr *[]) {__VA_ARGS__},                               \
+				(int) (sizeof((const EqlExpr *[]) {__VA_ARGS__}) / sizeof(const EqlExpr *)))
 
 extern const EqlExpr *eql_expr_of(EqlHeap *heap, EqlOp op, EqlType type, const EqlExpr *const *args,
 								  int nargs);

@@ -163,7 +163,7 @@ have_same_columns(const EqlStream *a, const EqlStream *b)
 static const EqlStream *
 make_stream_with_ts(EqlCompiler *compiler, const EqlToken *name, const EqlColumns *declared)
 {
-	EqlColumns columns = {0};
+	EqlColumns columns = {};
 	int ts = -1;
 
 	EQL_EACH(column, *declared)

@@ -22,8 +22,8 @@ extern void eql_suggest(EqlSuggestion *suggestion, const char *name);
 extern void eql_suggest_columns(EqlSuggestion *suggestion, const EqlStream *stream);
 
 /* Fails with '<kind> "<typed>" does not exist'. A near name replaces any hint that is set. */
-extern void eql_fail_unknown(EqlHost *host, const EqlSuggestion *suggestion, EqlErrorCode code,
-							 int offset, const char *kind) EQL_NORETURN;
+[[noreturn]] extern void eql_fail_unknown(EqlHost *host, const EqlSuggestion *suggestion,
+										  EqlErrorCode code, int offset, const char *kind);
 
 /* An array of structures that start with a name, spelt as a token's "name" would be. */
 typedef struct EqlNameTable
@@ -33,7 +33,7 @@ typedef struct EqlNameTable
 	size_t entry_size;
 } EqlNameTable;
 
-#define EQL_NAME_TABLE(array) ((EqlNameTable){array, EQL_LENGTH(array), sizeof(*(array))})
+#define EQL_NAME_TABLE(array) ((EqlNameTable) {array, EQL_LENGTH(array), sizeof(*(array))})
 
 /* The entry that the token names; or NULL. */
 extern const void *eql_find_entry(EqlNameTable table, const EqlToken *name);

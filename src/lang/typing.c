@@ -93,7 +93,7 @@ eql_widens(EqlType from, EqlType to)
 	return from == to || from == EQL_TYPE_NULL || (from == EQL_TYPE_INT && to == EQL_TYPE_FLOAT);
 }
 
-static EQL_NORETURN void
+[[noreturn]] static void
 fail_type(EqlHost *host, const EqlExpr *expr, const char *wanted, const EqlToken *at)
 {
 	eql_fail(host, EQL_ERROR_TYPE, expr->offset >= 0 ? expr->offset : at->offset,

@@ -53,6 +53,15 @@ repalloc_extended(void *pointer, Size size, int flags)
 }
 #endif
 
+#if PG_VERSION_NUM < 160000
+/* Their callbacks are declared with (), which in C23 means no arguments. */
+#include "nodes/nodeFuncs.h"
+#define expression_tree_walker(node, walker, context)                                              \
+	expression_tree_walker(node, (bool (*)())(void (*)())(walker), context)
+#define expression_tree_mutator(node, mutator, context)                                            \
+	expression_tree_mutator(node, (Node * (*) ())(void (*)())(mutator), context)
+#endif
+
 #if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)
 #endif

@@ -68,7 +68,7 @@ extern void eql_row_to_sql(const EqlStream *stream, const EqlDatum *row, Datum *
 
 /* The stream's column of this name (the database's encoding, any letter case), or -1. */
 extern int eql_column_named(const EqlStream *stream, const char *name, size_t length);
-extern void eql_refuse_column(const EqlStream *stream, const char *name) EQL_NORETURN;
+[[noreturn]] extern void eql_refuse_column(const EqlStream *stream, const char *name);
 
 /* For a message: in the database's encoding, with commas. */
 extern char *eql_column_names(const EqlStream *stream);

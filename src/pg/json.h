@@ -69,7 +69,7 @@ eql_json_is_array(const JsonbValue *value)
 EQL_INLINE JsonbValue
 eql_json_string(const char *string)
 {
-	return (JsonbValue){.type = jbvString, .val.string = {(int) strlen(string), (char *) string}};
+	return (JsonbValue) {.type = jbvString, .val.string = {(int) strlen(string), (char *) string}};
 }
 
 /* The member with exactly this key; NULL if it is missing or null. */

@@ -101,16 +101,16 @@ extern EqlShared *eql_shared;
 
 /* Reads or writes one field that is under the database's mutex. */
 #define EQL_SHARED_GET(database, field)                                                            \
-	__extension__({                                                                                \
+	({                                                                                             \
 		SpinLockAcquire(&(database)->mutex);                                                       \
-		__typeof__((database)->field) value_ = (database)->field;                                  \
+		typeof((database)->field) value_ = (database)->field;                                      \
 		SpinLockRelease(&(database)->mutex);                                                       \
 		value_;                                                                                    \
 	})
 #define EQL_SHARED_SET(database, field, value)                                                     \
 	do                                                                                             \
 	{                                                                                              \
-		__typeof__((database)->field) value_ = (value);                                            \
+		typeof((database)->field) value_ = (value);                                                \
 		SpinLockAcquire(&(database)->mutex);                                                       \
 		(database)->field = value_;                                                                \
 		SpinLockRelease(&(database)->mutex);                                                       \

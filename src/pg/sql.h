@@ -33,9 +33,9 @@ typedef struct EqlRows
 
 /* EQL_SQL("SELECT ... $1", eql_arg_int(id)): the text is a constant, whose plan is kept. */
 #define EQL_SQL(text, ...)                                                                         \
-	__extension__({                                                                                \
+	({                                                                                             \
 		static SPIPlanPtr plan_;                                                                   \
-		const EqlArgument arguments_[] = {{0}, __VA_ARGS__};                                       \
+		const EqlArgument arguments_[] = {{}, __VA_ARGS__};                                        \
 		eql_sql(&plan_, text, lengthof(arguments_) - 1, arguments_ + 1);                           \
 	})
 
@@ -66,7 +66,7 @@ extern EqlIdentity eql_enter_extension_owner(void);
 static inline EqlArgument
 eql_arg(Oid type, Datum value)
 {
-	return (EqlArgument){type, value, false};
+	return (EqlArgument) {type, value, false};
 }
 
 static inline EqlArgument
@@ -103,7 +103,7 @@ eql_arg_time(EqlTime value)
 static inline EqlArgument
 eql_arg_pointer(Oid type, const void *value)
 {
-	return (EqlArgument){type, PointerGetDatum(value), value == NULL};
+	return (EqlArgument) {type, PointerGetDatum(value), value == NULL};
 }
 
 static inline EqlArgument

@@ -89,7 +89,7 @@ start_rules(const Workload *workload, Round *round)
 {
 	EQL_EACH(compiled, workload->rules)
 	{
-		EqlRule *rule = eql_rule_create(round->engine, (*compiled)->plan, &(EqlRuleOptions){0});
+		EqlRule *rule = eql_rule_create(round->engine, (*compiled)->plan, &(EqlRuleOptions){});
 
 		eql_rule_start(rule, workload->start);
 		eql_rule_set_active(rule, true);
@@ -98,10 +98,10 @@ start_rules(const Workload *workload, Round *round)
 }
 
 /* Never inlined, so that a profiler can be pointed at it. */
-static __attribute__((noinline)) void
+[[gnu::noinline]] static void
 timed_run(const Workload *workload, Round *round)
 {
-	EqlChunk chunk = {0};
+	EqlChunk chunk = {};
 
 	EQL_EACH(stored, workload->chunks)
 	{

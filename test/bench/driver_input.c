@@ -70,7 +70,7 @@ parse_datum(EqlType type, const char *text)
 static void
 compile_rule(Workload *workload, char *text)
 {
-	EQL_VECTOR(EqlParam) params = {0};
+	EQL_VECTOR(EqlParam) params = {};
 
 	while (strncmp(text, "parameter\t", strlen("parameter\t")) == 0)
 	{

@@ -43,7 +43,8 @@ def class_path(peer: str) -> str:
             raise SystemExit(f"{done.stdout}\nMaven could not get {peer}. Name its jars in {variable}.")
     jars = os.environ.get(variable) or listing.read_text()
     source = PEERS / f"{peer.title()}.java"
-    subprocess.run(["javac", "-proc:none", "-cp", jars, "-sourcepath", PEERS, "-d", BUILD / peer, source], check=True)
+    subprocess.run(["javac", "--release", "25", "-proc:none",
+                    "-cp", jars, "-sourcepath", PEERS, "-d", BUILD / peer, source], check=True)
     return f"{BUILD / peer}:{jars}"
 
 

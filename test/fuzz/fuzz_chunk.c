@@ -54,7 +54,7 @@ read_section(EqlHeap *heap, const EqlChunkSection *section)
 static void
 feed(TestRig *rig, EqlText input)
 {
-	EqlChunk chunk = {0};
+	EqlChunk chunk = {};
 
 	eql_chunk_open(eql_heap_create(&rig->core.host), &chunk, input);
 	if (chunk.rows > 1000)

@@ -26,7 +26,7 @@ make_seed(TestRig *rig, TestRandom *random)
 	const char *text = fuzz_pick_rule("", random);
 	char options = (char) test_below(random, 16);
 	TestRule *rule = fuzz_compile(rig, eql_text(text), options);
-	EqlBuffer input = {0};
+	EqlBuffer input = {};
 
 	test_start(rule, START);
 	fuzz_play(rule, random, START);
@@ -65,8 +65,8 @@ load(TestRig *rig, EqlText input)
 	TestRule *rule = fuzz_compile(rig, eql_text(input.bytes), (uint8_t) input.bytes[head - 1]);
 	EqlText state = {input.bytes + head, input.length - head};
 	XXH64_hash_t checksum = XXH3_64bits(state.bytes, state.length);
-	EqlBuffer piece = {0};
-	TestPieces pieces = {0};
+	EqlBuffer piece = {};
+	TestPieces pieces = {};
 	TestRandom random = {head};
 
 	eql_buffer_append(rig->heap, &piece, (EqlText){(const char *) &checksum, CHECKSUM_SIZE});

@@ -9,7 +9,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(usleep);
 
-my $PYTHON = '/usr/bin/python3';
+my $PYTHON = '../venv/bin/python';
 my $MOSQUITTO = '/usr/sbin/mosquitto';
 my $JDBC = '/usr/share/java/postgresql.jar';
 

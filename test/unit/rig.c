@@ -374,7 +374,7 @@ static void
 visit_file(EqlHeap *heap, const char *path, void (*visit)(const char *text, const char *name))
 {
 	FILE *file = fopen(path, "r");
-	EqlBuffer text = {0};
+	EqlBuffer text = {};
 	char line[1024];
 	int first = 1;
 

@@ -56,7 +56,7 @@ read_datum(EqlType type, const char *text)
 	}
 }
 
-static EQL_NORETURN void
+[[noreturn]] static void
 unknown(const TestRule *rule, const char *name)
 {
 	eql_fail(rule->rig->heap->host, EQL_ERROR_UNDEFINED, -1, "script names unknown \"%s\"", name);
@@ -120,7 +120,7 @@ TestScript
 test_script(TestRule *rule, const char *text)
 {
 	EqlHeap *heap = rule->rig->heap;
-	TestScript script = {0};
+	TestScript script = {};
 	char *lines;
 
 	for (char *line = strtok_r(eql_copy_text(heap, eql_text(text)), ";\n", &lines); line;
@@ -321,7 +321,7 @@ TestScript
 test_random_script(TestRule *rule, TestRandom *random, EqlTime start, int count)
 {
 	Maker maker = {rule, rule->rig->heap, random, start};
-	TestScript script = {0};
+	TestScript script = {};
 
 	find_literals(&maker);
 	for (int i = 0; i < count; i++)

@@ -11,7 +11,7 @@ static void
 play_rising(TestRule *rule, int from, int to)
 {
 	EqlHeap *heap = rule->rig->heap;
-	EqlBuffer text = {0};
+	EqlBuffer text = {};
 
 	for (int i = from; i < to; i++)
 		eql_buffer_printf(heap, &text, "%s%d Point value=%d", i > from ? "; " : "", i, i);

@@ -118,7 +118,7 @@ reads_back(Trial *trial)
 {
 	size_t size = eql_chunk_size(trial->writer);
 	char *bytes = malloc(size + 1);
-	int rows[EQL_CHUNK_MAX_SECTIONS] = {0};
+	int rows[EQL_CHUNK_MAX_SECTIONS] = {};
 
 	eql_chunk_encode(trial->writer, bytes + 1);
 	trial->encoded = (EqlText){bytes + 1, test_below(&trial->random, (int) size)};
@@ -147,7 +147,7 @@ survives(int seed, int rounds, int most_events, bool failing)
 	trial.heap = eql_heap_create(test_host_init(&trial.host));
 	trial.writer = eql_chunk_writer_create(trial.heap);
 	trial.random.state = seed;
-	trial.chunk = (EqlChunk){0};
+	trial.chunk = (EqlChunk){};
 	trial.count = 0;
 	while (sound && rounds-- > 0)
 	{
@@ -170,7 +170,7 @@ survives(int seed, int rounds, int most_events, bool failing)
 int
 main(void)
 {
-	TestRandom random = {0};
+	TestRandom random = {};
 	bool small = true;
 	bool failing = true;
 

@@ -67,7 +67,7 @@ check_with(EqlCompileOptions options, Describe *describe, const char *text, cons
 static void
 check(Describe *describe, const char *text, const char *expected)
 {
-	check_with((EqlCompileOptions){0}, describe, text, expected);
+	check_with((EqlCompileOptions){}, describe, text, expected);
 }
 
 /* An EQL rule's output is "result"; in the other languages it is named after its stream. */
@@ -213,7 +213,7 @@ test_alarms(void)
 	const char *rule = "SELECT tag_id, value FROM Point";
 
 	check_alarm((EqlAlarmText){.raise = "value > 1"}, rule, "Point ");
-	check_alarm((EqlAlarmText){0}, rule, "Point acknowledgements ");
+	check_alarm((EqlAlarmText){}, rule, "Point acknowledgements ");
 	check_alarm((EqlAlarmText){.raise = "value"}, rule,
 				"in argument \"raise\": \"raise\" needs type boolean, not type float8");
 	check_alarm((EqlAlarmText){.raise = "true", .clear = "value <"}, rule,
@@ -226,10 +226,10 @@ test_alarms(void)
 				"argument \"clear\" needs argument \"raise\"");
 	check_alarm((EqlAlarmText){.raise = "n > 1"}, "INSERT INTO A SELECT n FROM Readings",
 				"Readings ");
-	check_alarm((EqlAlarmText){0},
+	check_alarm((EqlAlarmText){},
 				"INSERT INTO A SELECT n FROM Readings; INSERT INTO B SELECT n FROM A",
 				"an alarm needs a rule with one output, not 2");
-	check_alarm((EqlAlarmText){0}, "INSERT INTO Totals SELECT n FROM Readings",
+	check_alarm((EqlAlarmText){}, "INSERT INTO Totals SELECT n FROM Readings",
 				"the rule of an alarm cannot insert into stream \"Totals\"");
 }
 

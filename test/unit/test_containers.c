@@ -37,8 +37,8 @@ static bool
 map_agrees(EqlHeap *heap, TestRandom *random, int width)
 {
 	EqlMapShape shape = {width, sizeof(int)};
-	EqlMap map = {0};
-	int *entries[KEYS] = {0};
+	EqlMap map = {};
+	int *entries[KEYS] = {};
 	size_t count = 0;
 	bool agrees = true;
 
@@ -81,10 +81,10 @@ index_agrees(EqlHeap *heap, TestRandom *random, int width)
 	{
 		MEMBERS = 60
 	};
-	EqlMember members[MEMBERS] = {0};
+	EqlMember members[MEMBERS] = {};
 	int keys[MEMBERS];
-	int added_at[MEMBERS] = {0}; /* 0 while it is out */
-	EqlIndex index = {0};
+	int added_at[MEMBERS] = {}; /* 0 while it is out */
+	EqlIndex index = {};
 	bool agrees = true;
 
 	for (int step = 1; step < STEPS; step++)
@@ -116,7 +116,7 @@ index_agrees(EqlHeap *heap, TestRandom *random, int width)
 static bool
 ring_agrees(EqlHeap *heap, TestRandom *random, int width)
 {
-	EqlRing ring = {0};
+	EqlRing ring = {};
 	int oldest = 0;
 	int next = 0;
 	bool agrees = true;
@@ -157,7 +157,7 @@ tree_agrees(EqlHeap *heap, TestRandom *random, int width)
 {
 	static int sorted[STEPS];
 	EqlTreeShape shape = {width, width == 2 ? compare_values : NULL, NULL, true};
-	EqlTree tree = {0};
+	EqlTree tree = {};
 	int count = 0;
 	bool agrees = true;
 
@@ -227,7 +227,7 @@ test_symbols(void)
 	TestHost host;
 	TestRandom random = {1};
 	EqlSymbols symbols = {.heap = eql_heap_create(test_host_init(&host))};
-	EqlValue known[KEYS] = {0};
+	EqlValue known[KEYS] = {};
 	bool agrees = true;
 	int64_t highest = 0;
 

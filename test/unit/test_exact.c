@@ -26,8 +26,8 @@ static bool
 slides_exactly(int span, int scale)
 {
 	TestRandom random = {span};
-	double window[WINDOW] = {0};
-	EqlExact sum = {0};
+	double window[WINDOW] = {};
+	EqlExact sum = {};
 	__int128 whole = 0;
 	bool exact = true;
 
@@ -64,7 +64,7 @@ test_intruders(void)
 
 	for (int round = 0; round < 3000; round++)
 	{
-		EqlExactMoments moments = {0};
+		EqlExactMoments moments = {};
 		double offset = ldexp(test_below(&random, 2), test_below(&random, 48));
 		double passing[WINDOW];
 		int64_t total = 0;
@@ -94,7 +94,7 @@ test_intruders(void)
 static double
 sum_of(double a, double b, double c)
 {
-	EqlExact sum = {0};
+	EqlExact sum = {};
 
 	eql_exact_add(heap, &sum, a, 1);
 	eql_exact_add(heap, &sum, b, 1);

@@ -47,8 +47,8 @@ go_on(TestRig *rig, const EqlText *fields)
 {
 	TestRule *rule = compile(rig, eql_copy_text(rig->heap, fields[TEXT]), *fields[VARIANT].bytes);
 	const EqlTime *arrivals = (const EqlTime *) eql_copy_text(rig->heap, fields[ARRIVALS]);
-	TestPieces pieces = {0};
-	EqlChunk chunk = {0};
+	TestPieces pieces = {};
+	EqlChunk chunk = {};
 
 	EQL_PUSH(rig->heap, pieces, fields[STATE]);
 	if (!test_load(rule, pieces))
@@ -72,7 +72,7 @@ write_rule(const char *text, const char *name)
 	TestRule *rule = compile(&rig, text, variant);
 	EqlTime start = TEST_EPOCH + 10 * EQL_HOUR;
 	TestScript script = test_random_script(rule, &random, start, STEPS_BEFORE + STEPS_AFTER);
-	EQL_VECTOR(EqlTime) arrivals = {0};
+	EQL_VECTOR(EqlTime) arrivals = {};
 	EqlText fields[NFIELDS] = {eql_text(text), {&variant, 1}};
 
 	test_start(rule, start);

@@ -42,7 +42,7 @@ make_script(TestRule *rule)
 {
 	TestRandom random = {1};
 	EqlHeap *heap = rule->rig->heap;
-	EqlBuffer text = {0};
+	EqlBuffer text = {};
 
 	for (int i = 0; i < EVENTS; i++)
 		eql_buffer_printf(heap, &text, "%d %s tag_id=t%d value=%d ts=%d;", EVENTS,

@@ -19,7 +19,7 @@ run(TestRig *rig, const char *window, const char *find, uint64_t work_limit)
 								  "query Q { inputs { A() %s; B() %s } find %s { log \"\"; } }",
 								  window, window, find);
 	TestRule *rule = test_compile(rig, text);
-	EqlBuffer steps = {0};
+	EqlBuffer steps = {};
 
 	for (int n = 0; n < NEVENTS; n++)
 		eql_buffer_printf(rig->heap, &steps, "%d %s n=%d;", n,

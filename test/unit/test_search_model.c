@@ -450,7 +450,7 @@ try_latest(Model *model)
 	int count = 0;
 
 	model->candidates.count = 0;
-	try_bindings(model, (Binding){0}, 0);
+	try_bindings(model, (Binding){}, 0);
 	EQL_EACH(candidate, model->candidates)
 	{
 		if (is_contained(model, candidate))

@@ -23,7 +23,7 @@ static Event events[EVENTS];
 static const char *
 expected_list(EqlHeap *heap, int last)
 {
-	int peaks[KEYS] = {0};
+	int peaks[KEYS] = {};
 	const char *list = "";
 
 	for (int i = EQL_MAX(last - WINDOW + 1, 0); i <= last; i++)

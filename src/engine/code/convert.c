@@ -49,7 +49,7 @@ to_time(EqlType type, EqlValue value)
 
 	if (type == EQL_TYPE_FLOAT)
 		return whole_number(round(value.f * EQL_MILLISECOND));
-	return __builtin_mul_overflow(value.i, EQL_MILLISECOND, &time.i) ? EQL_NULL : time;
+	return ckd_mul(&time.i, value.i, EQL_MILLISECOND) ? EQL_NULL : time;
 }
 
 EQL_FUNCTION(run_cast_number)

@@ -100,7 +100,7 @@ static EqlFunction
 choose_comparison(const EqlExpr *expr)
 {
 #define FUNCTIONS(op, name, test)                                                                  \
-	[(op) -EQL_OP_EQ] = {run_int_##name, run_float_##name, run_text_##name},
+	[(op) - EQL_OP_EQ] = {run_int_##name, run_float_##name, run_text_##name},
 	static const EqlFunction functions[][3] = {EQL_COMPARISONS(FUNCTIONS)};
 	EqlType type = expr->args[0]->type;
 	bool by_bytes = eql_is_blob(type) && expr->op != EQL_OP_EQ && expr->op != EQL_OP_NE;
@@ -144,7 +144,7 @@ void
 eql_build_in(EqlRunner *runner, const EqlExpr *expr, EqlCode *code)
 {
 	EqlMap *set = EQL_NEW(runner->heap, EqlMap);
-	EqlExprs others = {0};
+	EqlExprs others = {};
 
 	EQL_PUSH(runner->heap, others, expr->args[0]);
 	for (int i = 1; i < expr->nargs; i++)

@@ -22,20 +22,20 @@
 	}
 
 #define CHECKED(overflows, a, b)                                                                   \
-	__extension__({                                                                                \
+	({                                                                                             \
 		EqlValue checked;                                                                          \
-		overflows(a, b, &checked.i) ? EQL_NULL : checked;                                          \
+		overflows(&checked.i, a, b) ? EQL_NULL : checked;                                          \
 	})
 
 static EqlValue
 negated(EqlValue a)
 {
-	return CHECKED(__builtin_sub_overflow, 0, a.i);
+	return CHECKED(ckd_sub, 0, a.i);
 }
 
-BINARY(run_int_add, CHECKED(__builtin_add_overflow, a.i, b.i))
-BINARY(run_int_subtract, CHECKED(__builtin_sub_overflow, a.i, b.i))
-BINARY(run_int_multiply, CHECKED(__builtin_mul_overflow, a.i, b.i))
+BINARY(run_int_add, CHECKED(ckd_add, a.i, b.i))
+BINARY(run_int_subtract, CHECKED(ckd_sub, a.i, b.i))
+BINARY(run_int_multiply, CHECKED(ckd_mul, a.i, b.i))
 BINARY(run_int_divide, b.i == 0 ? EQL_NULL : b.i == -1 ? negated(a) : eql_int(a.i / b.i))
 BINARY(run_int_modulo, b.i == 0 ? EQL_NULL : eql_int(b.i == -1 ? 0 : a.i % b.i))
 BINARY(run_int_least, a.i < b.i ? a : b)

@@ -73,7 +73,7 @@ compile(EqlRule *rule, Regex *regex, EqlValue pattern)
 	regex->sweeps = rule->symbols->sweeps;
 }
 
-static void EQL_NORETURN
+[[noreturn]] static void
 fail(EqlRule *rule, const char *what, int error, int offset)
 {
 	PCRE2_UCHAR reason[120];

@@ -12,7 +12,7 @@
 #include "engine/code/build.h"
 #include "engine/code/memo.h"
 
-#define NO_TEXT ((EqlText){0})
+#define NO_TEXT ((EqlText){})
 
 /* The bytes that a maker gives last until it runs again. Those of NULL are a null pointer. */
 typedef struct Maker
@@ -160,7 +160,7 @@ MAKER(make_substring)
 
 	if (eql_is_null(length) || length.i < 0)
 		return NO_TEXT;
-	if (code->nargs == 2 || __builtin_add_overflow(from, length.i, &to))
+	if (code->nargs == 2 || ckd_add(&to, from, length.i))
 		to = INT64_MAX;
 	return characters(text, from, to);
 }
@@ -216,8 +216,8 @@ EQL_FUNCTION(run_like)
 {
 	EQL_TEXT_OPERAND(text, 0);
 	EQL_TEXT_OPERAND(pattern, 1);
-	EqlText retry_text = {0};
-	EqlText retry_pattern = {0};
+	EqlText retry_text = {};
+	EqlText retry_pattern = {};
 
 	while (text.length > 0)
 	{

@@ -175,15 +175,15 @@ eql_attempt_create(EqlChainMatcher *chain, EqlChainState *state)
 {
 	EqlAttempt *attempt = eql_alloc(chain->heap, chain->attempt_size);
 
-	*attempt = (EqlAttempt){.age = chain->next_age++};
+	*attempt = (EqlAttempt) {.age = chain->next_age++};
 	eql_list_append(&state->attempts, &attempt->link);
 	if (chain->timed)
-		*attempt->clock = (EqlAttemptClock){.began = EQL_NEVER};
+		*attempt->clock = (EqlAttemptClock) {.began = EQL_NEVER};
 	EQL_EACH_BIT(source, chain->counted_sources)
 	{
 		EqlRun *run = eql_attempt_part(attempt, chain->sides[source].events);
 
-		*run = (EqlRun){.rows = run->room, .capacity = chain->sides[source].room};
+		*run = (EqlRun) {.rows = run->room, .capacity = chain->sides[source].room};
 	}
 	for (int source = 0; !chain->strict && source < chain->nsides; source++)
 		((EqlMember *) eql_attempt_part(attempt, chain->sides[source].member))->bucket = NULL;

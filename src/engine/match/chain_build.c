@@ -41,9 +41,9 @@ build_filter(EqlChainMatcher *chain, EqlBuiltSide *side)
 	EqlRunner *runner = chain->runner;
 	const EqlExpr *filter = runner->query->sources.items[side->source].filter;
 	uint64_t earlier = EQL_BIT(chain->steps[side->step].sides->source) - 1;
-	EqlExprs parts = {0};
-	EqlExprs history = {0};
-	EqlExprs others = {0};
+	EqlExprs parts = {};
+	EqlExprs history = {};
+	EqlExprs others = {};
 
 	eql_expr_split(chain->heap, filter, &parts);
 	EQL_EACH(part, parts)

@@ -137,7 +137,7 @@ eql_join_drop_batch(Side *side)
 {
 	EQL_LIST_EACH(Event, event, link, &side_state(side)->batch)
 		drop_event(side, event);
-	side_state(side)->batch = (EqlList){0};
+	side_state(side)->batch = (EqlList){};
 }
 
 /* The events that the side has collected become its batch. */

@@ -47,7 +47,7 @@ static Step
 plan_step(Side *side, const EqlExprs *conditions, uint64_t known)
 {
 	EqlRunner *runner = side->join->runner;
-	EqlExprs own_key = {0}, other_key = {0}, rest = {0};
+	EqlExprs own_key = {}, other_key = {}, rest = {};
 	Step step = {.side = side};
 
 	EQL_EACH(condition, *conditions)
@@ -74,7 +74,7 @@ plan_side(Side *side, const EqlExprs *conditions)
 	Join *join = side->join;
 	EqlRunner *runner = join->runner;
 	uint64_t known = EQL_BIT(side->source);
-	EqlExprs own = {0};
+	EqlExprs own = {};
 
 	EQL_EACH(condition, *conditions)
 		if (((*condition)->sources & ~known) == 0)
@@ -133,7 +133,7 @@ eql_build_join(EqlRunner *runner)
 {
 	const EqlQuery *query = runner->query;
 	Join *join = EQL_NEW(runner->heap, Join);
-	EqlExprs all = {0}, conditions = {0}, after_lookups = {0};
+	EqlExprs all = {}, conditions = {}, after_lookups = {};
 
 	join->runner = runner;
 	join->select = runner->select;

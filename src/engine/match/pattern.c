@@ -124,7 +124,7 @@ eql_pattern_add_instance(const Node *node, EqlInstance *outer)
 
 static void end(const Node *node, EqlInstance *instance);
 
-static __attribute__((noinline)) void
+[[gnu::noinline]] static void
 end_inner_instances(const Node *node, EqlInstance *instance)
 {
 	EQL_EACH_OPERAND(operand, node)
@@ -197,7 +197,7 @@ repeat(const Node *every, EqlInstance *instance)
 }
 
 /* The same in the middle of a match, which stays bound. */
-static __attribute__((noinline)) void
+[[gnu::noinline]] static void
 repeat_after_match(const Node *every, EqlInstance *instance)
 {
 	EqlFrame *frame = every->frame;
@@ -245,7 +245,7 @@ combine(const Node *node, EqlInstance *instance, const Node *operand, const Node
  * For "and", when the operand "fresh" has matched, or with NULL when all have started. A match is
  * held only while another operand may still add to it.
  */
-static __attribute__((noinline)) void
+[[gnu::noinline]] static void
 conjoin(const Node *node, EqlInstance *instance, const Node *fresh)
 {
 	bool more_to_come = is_starting(node, instance) && fresh;
@@ -422,7 +422,7 @@ start_operands(const Node *node, EqlInstance *instance)
 }
 
 /* Starts a node that may match or fail before its last operand has started. */
-static __attribute__((noinline)) void
+[[gnu::noinline]] static void
 start_warily(const Node *node, EqlInstance *instance)
 {
 	instance->statuses[node->number] = EQL_NODE_STARTING;

@@ -133,7 +133,7 @@ struct EqlPatternMatcher
 
 /* Declares name as a pointer to each of the node's operands in turn. */
 #define EQL_EACH_OPERAND(name, node)                                                               \
-	for (__typeof__(&*(node)) name = (node)->operands, name##_end = name + (node)->noperands;      \
+	for (typeof(&*(node)) name = (node)->operands, name##_end = name + (node)->noperands;          \
 		 name < name##_end; name++)
 
 EQL_INLINE void *

@@ -90,7 +90,7 @@ build_name(EqlSearcher *searcher, int name)
 	EqlSearchRole *role = &searcher->roles[name];
 	uint64_t implied = eql_search_implied(plan, EQL_BIT(name));
 	uint64_t known = implied & ~EQL_BIT(name) & ~earlier_names(plan, name);
-	Key key = {0};
+	Key key = {};
 
 	EQL_EACH(test, plan->tests)
 		if (eql_is_subset(test->needs, implied))
@@ -120,8 +120,8 @@ build_blocker(EqlSearcher *searcher, const EqlSearchBlocker *blocker)
 	EqlRunner *runner = searcher->runner;
 	EqlSearchRole *role = &searcher->roles[blocker->source];
 	uint64_t names = EQL_BIT(searcher->nnames) - 1;
-	EqlExprs rest = {0};
-	Key key = {0};
+	EqlExprs rest = {};
+	Key key = {};
 
 	EQL_EACH(condition, blocker->conditions)
 	{

@@ -145,7 +145,7 @@ eql_shelf_newest(const EqlShelf *shelf, const EqlShelfState *state, const EqlVal
 		return (const EqlShelved *) eql_ring_last(&state->rows, shelf->width);
 
 	const int64_t *position = eql_map_find(&state->indexes->by_key,
-										   (EqlMapShape){shelf->key.count, sizeof(int64_t)}, key);
+										   (EqlMapShape) {shelf->key.count, sizeof(int64_t)}, key);
 
 	return position ? eql_shelf_at(shelf, state, *position) : NULL;
 }

@@ -248,7 +248,7 @@ search_from(EqlSearcher *searcher, int name, const EqlValue *event, EqlArrival a
 	Terms terms = terms_for(searcher, name, 0);
 
 	if (judge(searcher, &searcher->runner->frame, &terms, event, &arrival) == EQL_SEARCH_FITS)
-		descend(searcher, (Level){0}, name);
+		descend(searcher, (Level){}, name);
 }
 
 static void

@@ -145,7 +145,7 @@ make_sieve(EqlHeap *heap, EqlColumnIndex *index)
 void
 eql_route_build_indexes(EqlRoute *route, EqlHeap *heap)
 {
-	Indexes survey = {0}, chosen = {0};
+	Indexes survey = {}, chosen = {};
 
 	/* First enter every test, to see what each index would be like. */
 	EQL_EACH(filter, route->filters)

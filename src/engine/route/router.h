@@ -154,7 +154,7 @@ eql_sieve_hash(const EqlColumnIndex *index, int64_t key)
 	return (uint64_t) key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - index->sieve_bits);
 }
 
-#define EQL_INDEX_KEYS ((EqlMapShape){1, sizeof(EqlTargets)})
+#define EQL_INDEX_KEYS ((EqlMapShape) {1, sizeof(EqlTargets)})
 
 /* Gives the route's filters indexes, where that pays. */
 extern void eql_route_build_indexes(EqlRoute *route, EqlHeap *heap);

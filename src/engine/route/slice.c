@@ -131,7 +131,7 @@ EQL_INLINE void
 decode(const EqlView *view, const EqlStream *stream, int number, EqlSelection selection,
 	   EqlValue *into, size_t stride)
 {
-#define PLACE(n) into[stride ? (n) *stride : selection.rows[n]]
+#define PLACE(n) into[stride ? (n) * stride : selection.rows[n]]
 	const EqlChunkColumn *column = eql_view_column(view, stream, number);
 	size_t count = (size_t) selection.count;
 

@@ -75,7 +75,7 @@ eql_arrival(const EqlSlice *slice, int position)
 EQL_INLINE EqlSelection
 eql_all_rows(const EqlView *view)
 {
-	return (EqlSelection){view->count, view->slice->all_rows.items};
+	return (EqlSelection) {view->count, view->slice->all_rows.items};
 }
 
 /* The column of the section; NULL if it lacks it, or has it with another type. */

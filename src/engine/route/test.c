@@ -123,7 +123,7 @@ static EqlTest
 make_test(const EqlFilter *filter, const EqlExpr *condition)
 {
 	EqlRunner *doorman = doorman_of(filter);
-	EqlTest test = {0};
+	EqlTest test = {};
 
 	while (condition->op == EQL_OP_IS_TRUE)
 		condition = condition->args[0];

@@ -149,8 +149,8 @@ send_rows(EqlEmitter *emitter, const EqlValue **rows, size_t count)
 	const EqlQuery *query = emitter->runner->query;
 	EqlHeap *heap = emitter->runner->heap;
 	EqlMapShape shape = {emitter->order_at, sizeof(EqlValue)};
-	EqlMap seen = {0};
-	EqlValue rank = {0};
+	EqlMap seen = {};
+	EqlValue rank = {};
 
 	for (size_t n = 0; n < count && (query->limit == 0 || rank.i < query->limit); n++)
 	{
@@ -171,7 +171,7 @@ eql_emitter_send_waiting(EqlEmitter *emitter, bool needs_sorting)
 {
 	EqlHeap *heap = emitter->runner->heap;
 	size_t count = emitter->waiting.count;
-	EqlValue sent = {0};
+	EqlValue sent = {};
 
 	if (count > 0)
 	{
@@ -269,7 +269,7 @@ build_row(EqlEmitter *emitter, const EqlExprs *identity)
 {
 	EqlRunner *runner = emitter->runner;
 	const EqlQuery *query = runner->query;
-	EqlExprs row = {0};
+	EqlExprs row = {};
 
 	EQL_EACH(expr, query->select)
 		EQL_PUSH(runner->heap, row, *expr);

@@ -330,7 +330,7 @@ eql_groups_empty(const EqlGrouping *grouping, EqlGroups *groups, bool wholly)
 	if (grouping->is_lasting && !wholly)
 		return;
 	eql_map_clear(grouping->runner->heap, &groups->map, grouping->shape);
-	groups->list = (EqlList){0};
+	groups->list = (EqlList){};
 }
 
 static void

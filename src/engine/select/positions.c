@@ -148,7 +148,7 @@ seconds_between(EqlTime from, EqlTime to)
 {
 	EqlTime difference;
 
-	return __builtin_sub_overflow(to, from, &difference) ? NAN : (double) difference / EQL_SECOND;
+	return ckd_sub(&difference, to, from) ? NAN : (double) difference / EQL_SECOND;
 }
 
 EQL_READER(read_rate, void)

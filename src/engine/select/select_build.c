@@ -85,7 +85,7 @@ build_grouping(EqlSelect *select, const EqlWindow *window, EqlExprs *identity)
 {
 	EqlRunner *runner = select->runner;
 	const EqlQuery *query = runner->query;
-	EqlExprs keys = {0};
+	EqlExprs keys = {};
 
 	select->groups_by_pane = is_batch(window) && window->keys.count && !window->schedule.period;
 	EQL_EACH(key, query->group_by)
@@ -100,7 +100,7 @@ build_grouping(EqlSelect *select, const EqlWindow *window, EqlExprs *identity)
 														: offsetof(EqlSelectState, snapshot));
 	if (keys.count == 0 && query->shape == EQL_SHAPE_EVENTS)
 		return;
-	*identity = (EqlExprs){0};
+	*identity = (EqlExprs){};
 	for (int i = 0; i < keys.count; i++)
 	{
 		EqlExpr key = {.op = EQL_OP_GROUP_KEY, .type = keys.items[i]->type, .index = i};
@@ -169,8 +169,8 @@ eql_build_select(EqlRunner *runner)
 	bool keeps_time =
 		slides && !method.window.duration &&
 		((eql_output_reads(query) | (query->where ? query->where->reads : 0)) & EQL_READS_BOUNDS);
-	EqlExprs identity = runner->rule->options.latest ? query->window.keys : (EqlExprs){0};
-	EqlExprs held = {0};
+	EqlExprs identity = runner->rule->options.latest ? query->window.keys : (EqlExprs){};
+	EqlExprs held = {};
 
 	select->runner = runner;
 	select->shows_arrivals = of_events && !defers;

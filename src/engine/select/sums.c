@@ -48,9 +48,9 @@ EQL_ADD_AND_REMOVE(integer_sum, IntegerSum)
 
 	state->count += sign;
 	if (sign > 0)
-		state->high += high + __builtin_add_overflow(state->low, low, &state->low);
+		state->high += high + ckd_add(&state->low, state->low, low);
 	else
-		state->high -= high + __builtin_sub_overflow(state->low, low, &state->low);
+		state->high -= high + ckd_sub(&state->low, state->low, low);
 }
 
 static void

@@ -95,7 +95,7 @@ stop(void *context, void *state_)
 	eql_timer_cancel(&state->timer);
 	eql_map_clear(throttler->runner->heap, &state->kept, throttler->emitter->by_identity);
 	eql_ring_clear(throttler->runner->heap, &state->all, throttler->emitter->row.count);
-	state->list = (EqlList){0};
+	state->list = (EqlList){};
 }
 
 static void

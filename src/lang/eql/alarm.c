@@ -22,7 +22,7 @@ static EqlNodes
 parse_values(EqlHeap *heap, EqlText text, bool several)
 {
 	EqlParser parser;
-	EqlNodes nodes = {0};
+	EqlNodes nodes = {};
 
 	eql_parser_open_nested(&parser, heap, &eql_statement_grammar, text, -1);
 	if (several)
@@ -55,7 +55,7 @@ resolve_key(const Argument *argument)
 {
 	EqlHeap *heap = argument->scope.heap;
 	EqlNodes nodes = parse_values(heap, eql_text(argument->text), true);
-	EqlExprs parts = {0};
+	EqlExprs parts = {};
 
 	EQL_EACH(node, nodes)
 	{
@@ -75,7 +75,7 @@ resolve_message(const Argument *argument)
 {
 	EqlHeap *heap = argument->scope.heap;
 	const char *rest = argument->text;
-	EqlExprs parts = {0};
+	EqlExprs parts = {};
 
 	for (const char *open; (open = strstr(rest, "${"));)
 	{
@@ -230,7 +230,7 @@ eql_compile_alarm(EqlCompiler *compiler, const EqlAlarmText *text)
 	const EqlStream *readings = take_readings(compiler);
 	EqlQuery *query = eql_add_query(compiler, eql_add_block(compiler), -1);
 	EqlScope scope = eql_scope(compiler, query, "an alarm");
-	EqlStream *row = eql_make_stream(compiler, "result", &(EqlColumns){0});
+	EqlStream *row = eql_make_stream(compiler, "result", &(EqlColumns){});
 
 	eql_add_source(heap, query, (EqlSource){.name = "reading", .stream = readings}, -1);
 	if (compiler->options->category)

@@ -66,7 +66,7 @@ eql_is_named_tag(EqlCompiler *compiler, int source)
 	const EqlStream *points = eql_builtin_stream(EQL_STREAM_POINT);
 	const EqlExpr *own =
 		eql_expr_column(compiler->heap, points, source, eql_find_column(points, "tag_id"));
-	EqlExprs operands = {0};
+	EqlExprs operands = {};
 
 	if (compiler->upkeep == NULL || compiler->upkeep->tags.count == 0)
 		return NULL;

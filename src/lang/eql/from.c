@@ -121,8 +121,8 @@ void
 eql_resolve_where(const EqlScope *scope, const EqlNodes *conditions)
 {
 	EqlScope where = eql_scope_for(scope, "WHERE", EQL_READS_PREVIOUS);
-	EQL_VECTOR(Place) places = {0};
-	EqlExprs parts = {0};
+	EQL_VECTOR(Place) places = {};
+	EqlExprs parts = {};
 
 	eql_expr_split(scope->heap, eql_resolve_conditions(&where, conditions), &parts);
 	EQL_EACH(part, parts)

@@ -18,7 +18,7 @@ static const EqlOperator operators[] = {
 	{"+", EQL_FORM_INFIX, 7, EQL_OP_ADD},         {"-", EQL_FORM_INFIX, 7, EQL_OP_SUBTRACT},
 	{"*", EQL_FORM_INFIX, 8, EQL_OP_MULTIPLY},    {"/", EQL_FORM_INFIX, 8, EQL_OP_DIVIDE},
 	{"%", EQL_FORM_INFIX, 8, EQL_OP_MODULO},      {"-", EQL_FORM_PREFIX, 9, EQL_OP_NEGATE},
-	{"+", EQL_FORM_PREFIX, 9, EQL_OP_ADD},        {0},
+	{"+", EQL_FORM_PREFIX, 9, EQL_OP_ADD},        {},
 };
 
 static const char *const reserved[] = {"select", "from", "where", NULL};

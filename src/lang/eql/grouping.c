@@ -29,7 +29,7 @@ find_position(const EqlScope *scope, const EqlNode *node, const EqlResultColumns
 static EqlResultColumns
 aliases_of_no_column(const EqlScope *scope, const EqlResultColumns *selected)
 {
-	EqlResultColumns aliases = {0};
+	EqlResultColumns aliases = {};
 
 	EQL_EACH(column, *selected)
 		if (column->aliased &&
@@ -72,7 +72,7 @@ add_order(const EqlScope *scope, const EqlExpr *key, const EqlOrderItem *item)
 static EqlResultColumns
 all_as_aliases(EqlHeap *heap, const EqlResultColumns *selected)
 {
-	EqlResultColumns aliases = {0};
+	EqlResultColumns aliases = {};
 
 	for (int chosen = 1; chosen >= 0; chosen--)
 		EQL_EACH(column, *selected)
@@ -169,7 +169,7 @@ eql_settle_shape(EqlHeap *heap, EqlQuery *query)
 
 	const EqlExpr *having = over_groups(heap, query, query->having);
 	bool per_event = having && reads_events(having);
-	EqlExprs select = {0};
+	EqlExprs select = {};
 
 	EQL_EACH(value, query->select)
 	{

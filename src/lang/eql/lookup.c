@@ -15,7 +15,7 @@ as_source_zero(EqlHeap *heap, const EqlExpr *part, const void *changes)
 static EqlExprs
 split_keys(EqlHeap *heap, EqlLookup *lookup, const EqlStream *changes, const EqlExpr *on)
 {
-	EqlExprs parts = {0}, rest = {0}, row_keys = {0};
+	EqlExprs parts = {}, rest = {}, row_keys = {};
 	uint64_t earlier = EQL_BIT(lookup->source) - 1;
 
 	eql_expr_split(heap, on, &parts);
@@ -63,7 +63,7 @@ mirror_table(EqlCompiler *compiler, int table, const EqlStream *changes, const E
 {
 	EqlHeap *heap = compiler->heap;
 	const EqlStream *row = compiler->plan->tables.items[table].row;
-	EqlExprs values = {0}, alike = {0};
+	EqlExprs values = {}, alike = {};
 
 	for (int i = 0; i < row->ncolumns; i++)
 	{
@@ -116,7 +116,7 @@ eql_join_table(const EqlScope *scope, const EqlTableSyntax *syntax)
 {
 	EqlCompiler *compiler = scope->compiler;
 	const EqlStream *changes = require_changes(compiler, syntax);
-	EqlStream *row = eql_make_stream(compiler, changes->name, &(EqlColumns){0});
+	EqlStream *row = eql_make_stream(compiler, changes->name, &(EqlColumns){});
 	EqlScope on = eql_scope_for(scope, "ON", 0);
 	EqlLookup lookup = {.outer = syntax->outer};
 

@@ -80,7 +80,7 @@ static const EqlExpr *
 is_bound(const EqlScope *scope, int source)
 {
 	const EqlStream *stream = source_at(scope, source)->stream;
-	EqlExprs nulls = {0};
+	EqlExprs nulls = {};
 
 	for (int i = 0; i < stream->ncolumns; i++)
 		if (stream->ts < 0 || i == stream->ts)

@@ -253,7 +253,7 @@ eql_resolve_condition(const EqlScope *scope, const EqlNode *node)
 const EqlExpr *
 eql_resolve_conditions(const EqlScope *scope, const EqlNodes *nodes)
 {
-	EqlExprs parts = {0};
+	EqlExprs parts = {};
 
 	EQL_EACH(node, *nodes)
 		EQL_PUSH(scope->heap, parts, eql_resolve_condition(scope, *node));

@@ -60,7 +60,7 @@ eql_parse_filtered_stream(EqlParser *parser, EqlStreamSyntax *stream)
 static void
 parse_stream(EqlParser *parser, EqlStatement *statement)
 {
-	EqlStreamSyntax stream = {0};
+	EqlStreamSyntax stream = {};
 
 	if (statement->pattern || statement->tables.count > 0 ||
 		(eql_at(parser, "pattern") && eql_token_is(eql_peek(parser, 1), "[")))
@@ -79,7 +79,7 @@ static void
 parse_table(EqlParser *parser, EqlStatement *statement, bool outer)
 {
 	EqlTableSyntax table = {.offset = eql_peek(parser, 0)->offset, .outer = outer};
-	EqlBuffer spelling = {0};
+	EqlBuffer spelling = {};
 
 	do
 	{

@@ -59,7 +59,7 @@ static EqlResultColumns
 resolve_select_list(const EqlScope *outer, const EqlStatement *statement)
 {
 	EqlScope scope = eql_scope_for(outer, "SELECT", EQL_READS_WINDOW);
-	EqlResultColumns selected = {0};
+	EqlResultColumns selected = {};
 
 	EQL_EACH(item, statement->select)
 	{
@@ -86,7 +86,7 @@ resolve_select_list(const EqlScope *outer, const EqlStatement *statement)
 static EqlResultColumns
 with_asset_id(const EqlScope *scope, EqlResultColumns selected)
 {
-	EqlResultColumns columns = {0};
+	EqlResultColumns columns = {};
 
 	EQL_PUSH(scope->heap, columns, (EqlResultColumn){"asset_id", false, scope->asset, -1});
 	EQL_EACH(column, selected)
@@ -145,7 +145,7 @@ add_result(const EqlScope *scope, const EqlStatement *statement, EqlResultColumn
 static bool
 fixes_column(EqlHeap *heap, const EqlExpr *filter, int column)
 {
-	EqlExprs parts = {0};
+	EqlExprs parts = {};
 
 	eql_expr_split(heap, filter, &parts);
 	EQL_EACH(each, parts)
@@ -214,7 +214,7 @@ eql_compile_value(EqlCompiler *compiler, const EqlStream *stream)
 {
 	EqlQuery *query = eql_add_query(compiler, eql_add_block(compiler), 0);
 	EqlScope scope = eql_scope(compiler, query, "a lone expression");
-	EqlResultColumns columns = {0};
+	EqlResultColumns columns = {};
 	EqlOutput output = {.name = "result"};
 	EqlParser parser;
 

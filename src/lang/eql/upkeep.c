@@ -43,7 +43,7 @@ eql_find_table(const EqlCompiler *compiler, const char *name)
 const EqlStream *
 eql_make_table_row(EqlCompiler *compiler, const char *name, const EqlExprs *values)
 {
-	EqlColumns columns = {0};
+	EqlColumns columns = {};
 
 	EQL_EACH(value, *values)
 		EQL_PUSH(
@@ -67,7 +67,7 @@ eql_add_table(EqlCompiler *compiler, EqlTable table, const EqlExprs *keys)
 const EqlExpr *
 eql_table_operation(EqlHeap *heap, EqlExpr fields, const EqlExprs *keys, const EqlExprs *rest)
 {
-	EqlExprs args = {0};
+	EqlExprs args = {};
 
 	for (int i = 0; keys && i < keys->count; i++)
 		EQL_PUSH(heap, args, keys->items[i]);

@@ -71,8 +71,8 @@ extern const EqlExpr *eql_on_change(EqlHeap *heap, const EqlStream *changes, con
 
 /* A short list, for the length of a call. */
 #define EQL_EXPRS(...)                                                                             \
-	(&(const EqlExprs){.items = (const EqlExpr *[]){__VA_ARGS__},                                  \
-					   .count = EQL_LENGTH(((const EqlExpr *[]){__VA_ARGS__}))})
+	(&(const EqlExprs) {.items = (const EqlExpr *[]) {__VA_ARGS__},                                \
+						.count = EQL_LENGTH(((const EqlExpr *[]) {__VA_ARGS__}))})
 
 /* ticks.c */
 

@@ -11,8 +11,8 @@ static void
 say_keys(EqlExplainer *explainer, const EqlChainStep *step, int source)
 {
 	uint64_t earlier = EQL_BIT(step->sides[0].source) - 1;
-	EqlExprs parts = {0};
-	EqlExprs keys = {0};
+	EqlExprs parts = {};
+	EqlExprs keys = {};
 	const EqlExpr *own;
 	const EqlExpr *other;
 

@@ -9,7 +9,7 @@ typedef EQL_VECTOR(EqlExplainer) Queries;
 static Queries
 explain_queries(EqlHeap *heap, const EqlPlan *plan)
 {
-	Queries queries = {0};
+	Queries queries = {};
 
 	if (plan)
 		EQL_EACH(block, plan->blocks)
@@ -21,7 +21,7 @@ explain_queries(EqlHeap *heap, const EqlPlan *plan)
 static const char *
 describe_output(EqlHeap *heap, const EqlOutput *output)
 {
-	EqlBuffer text = {0};
+	EqlBuffer text = {};
 
 	eql_buffer_printf(heap, &text, "%s (%s)", output->name,
 					  eql_list_columns(heap, output->row, output->row->ncolumns));
@@ -49,7 +49,7 @@ eql_explain_text(EqlHeap *heap, const EqlCompiled *compiled)
 		[EQL_DROP_VARIABLE] = {"Drop", "variable"},
 	};
 	Queries queries = explain_queries(heap, compiled->plan);
-	EqlBuffer out = {0};
+	EqlBuffer out = {};
 
 	EQL_EACH(declaration, compiled->declarations)
 		add_line(heap, &out, declarations[declaration->kind][0],
@@ -135,7 +135,7 @@ const char *
 eql_explain_mermaid(EqlHeap *heap, const EqlCompiled *compiled)
 {
 	Queries queries = explain_queries(heap, compiled->plan);
-	EqlBuffer out = {0};
+	EqlBuffer out = {};
 
 	eql_buffer_printf(heap, &out, "flowchart TD");
 	for (int i = 0; i < queries.count; i++)

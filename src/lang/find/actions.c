@@ -135,7 +135,7 @@ const EqlExpr *
 eql_qry_lower_call(EqlQry *qry, const EqlToken *name, EqlNodes args)
 {
 	EqlQryAction *action = eql_qry_action(qry, name->text);
-	EqlExprs values = {0};
+	EqlExprs values = {};
 
 	if (qry->scope.place == EQL_QRY_IN_CONSTANT)
 		eql_fail(qry->host, EQL_ERROR_INVALID, name->offset,

@@ -162,7 +162,7 @@ eql_qry_parse_calculations(EqlQry *qry)
 	static const char *const calculations[] = {"select", "having", NULL};
 	EqlParser *parser = qry->parser;
 	const EqlToken *first = eql_peek(parser, 0);
-	EqlExprs havings = {0};
+	EqlExprs havings = {};
 
 	qry->scope.place = EQL_QRY_IN_CALCULATION;
 	while (eql_token_is_any(eql_peek(parser, 0), calculations))

@@ -30,7 +30,7 @@ static void
 parse_test(EqlQry *qry, const EqlToken *keyword)
 {
 	const EqlExpr *condition = parse_where(qry, keyword);
-	EqlExprs parts = {0};
+	EqlExprs parts = {};
 
 	eql_expr_split(qry->heap, condition, &parts);
 	EQL_EACH(part, parts)
@@ -47,7 +47,7 @@ all_names(const EqlQry *qry)
 static EqlSearchRange
 parse_range(EqlQry *qry, const EqlToken *keyword)
 {
-	EqlSearchRange range = {0};
+	EqlSearchRange range = {};
 
 	eql_expect(qry->parser, "(");
 	while (!eql_accept(qry->parser, ")"))
@@ -96,7 +96,7 @@ define_blocker(EqlQry *qry, const EqlToken *name, int source)
 
 	if (meaning == NULL || meaning->kind != EQL_QRY_BLOCKER)
 	{
-		eql_qry_define(qry, name, (EqlQryName){0});
+		eql_qry_define(qry, name, (EqlQryName){});
 		meaning = eql_qry_name(&qry->scope.names, name->text);
 	}
 	meaning->kind = EQL_QRY_EVENT;

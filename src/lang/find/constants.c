@@ -53,7 +53,7 @@ apply(EqlOp op, double x, double y)
 bool
 eql_qry_fold(const EqlExpr *expr, double *number)
 {
-	double operands[2] = {0};
+	double operands[2] = {};
 
 	if (!eql_is_number(expr->type) || expr->nargs > EQL_LENGTH(operands))
 		return false;

@@ -9,7 +9,7 @@
 static void
 parse_package(EqlQry *qry)
 {
-	EqlBuffer package = {0};
+	EqlBuffer package = {};
 
 	do
 		eql_buffer_printf(qry->heap, &package, "%s.",
@@ -50,7 +50,7 @@ parse_event(EqlQry *qry)
 {
 	const EqlToken *name = eql_expect_name(qry->parser, "an event name");
 	EqlQryType *event = EQL_NEW(qry->heap, EqlQryType);
-	EqlColumns columns = {0};
+	EqlColumns columns = {};
 
 	event->name = name->text;
 	event->package = qry->package;
@@ -227,7 +227,7 @@ parse_file(void *argument)
 }
 
 /* Passes an error on, with the keyword of the clause that it arose in. */
-static void EQL_NORETURN
+[[noreturn]] static void
 fail_in_clause(EqlHost *host, const char *keyword)
 {
 	char *message = host->error.message;

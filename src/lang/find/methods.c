@@ -165,7 +165,7 @@ event_to_string(EqlQry *qry, int source)
 {
 	EqlHeap *heap = qry->heap;
 	const EqlQryType *type = qry->input_of[source]->type;
-	EqlExprs parts = {0};
+	EqlExprs parts = {};
 
 	EQL_PUSH(heap, parts,
 			 eql_text_constant(heap, eql_printf(heap, "%s%s(", type->package, type->name)));

@@ -65,7 +65,7 @@ eql_qry_emit(EqlQry *qry, const char *type, const EqlResultColumns *columns, con
 {
 	int index = output_for(qry, type, offset);
 	EqlQryOutput *output = &qry->outputs.items[index];
-	EqlExprs values = {0};
+	EqlExprs values = {};
 	const EqlStream *row = eql_make_row(qry->compiler, type, columns, &values);
 	const EqlExpr **args =
 		EQL_NEW_ARRAY(qry->heap, const EqlExpr *, output->columns.count + values.count + 1);
@@ -94,7 +94,7 @@ settle_emit(EqlHeap *heap, const EqlExpr *emission, const void *outputs)
 	int given = emission->nargs - 1;
 	const EqlExpr *channel = emission->args[given];
 	EqlExpr fields = *emission;
-	EqlExprs args = {0};
+	EqlExprs args = {};
 
 	for (int i = 0; i < columns->count; i++)
 		EQL_PUSH(heap, args,

@@ -17,7 +17,7 @@ typedef struct Part
 
 static Part parse_sequence(EqlQry *qry);
 
-static void EQL_NORETURN
+[[noreturn]] static void
 fail_misplaced_wait(EqlQry *qry, const EqlToken *wait)
 {
 	eql_fail(qry->host, EQL_ERROR_INVALID, wait->offset,

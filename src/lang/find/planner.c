@@ -117,7 +117,7 @@ settle_source(EqlQry *qry, int number, bool windowed)
 	EqlSource *source = &qry->query->sources.items[number];
 	EqlSearchSource *details = &qry->search->sources[number];
 	bool takes_room = windowed && (input->window.length > 0 || input->unique.count > 0);
-	EqlExprs filters = {0}, guards = {0}, remaining = {0};
+	EqlExprs filters = {}, guards = {}, remaining = {};
 
 	EQL_EACH(filter, input->filters)
 		EQL_PUSH(heap, filters,
@@ -192,7 +192,7 @@ plan_events(EqlQry *qry)
 {
 	EqlQuery *query = qry->query;
 	const EqlSearch *search = qry->search;
-	EqlExprs where = {0};
+	EqlExprs where = {};
 
 	query->matcher = EQL_MATCH_EVENT;
 	query->shape = EQL_SHAPE_EVENTS;

@@ -39,7 +39,7 @@ static const EqlExpr *
 parse_send_event(EqlQry *qry, const EqlToken *keyword, const EqlToken *name)
 {
 	int source = eql_qry_event(qry, eql_node(qry->parser, EQL_NODE_NAME, name));
-	EqlResultColumns columns = {0};
+	EqlResultColumns columns = {};
 
 	if (source < 0)
 		eql_fail(qry->host, EQL_ERROR_TYPE, name->offset,
@@ -67,8 +67,8 @@ static const EqlExpr *
 parse_send_new(EqlQry *qry, const EqlToken *keyword, const EqlToken *name)
 {
 	const EqlQryType *type = eql_qry_declared_type(qry, name->text);
-	EqlNodes arguments = {0};
-	EqlResultColumns columns = {0};
+	EqlNodes arguments = {};
+	EqlResultColumns columns = {};
 
 	eql_parse_arguments(qry->parser, &arguments);
 	if (type && arguments.count != type->nfields)
@@ -181,8 +181,8 @@ parse_designer_send(EqlQry *qry, const EqlToken *keyword)
 	EqlParser *parser = qry->parser;
 	const EqlToken *name = NULL;
 	const EqlExpr *channel = NULL;
-	Fields fields = {0};
-	EqlResultColumns columns = {0};
+	Fields fields = {};
+	EqlResultColumns columns = {};
 
 	do
 	{
@@ -235,7 +235,7 @@ eql_qry_parse_log(EqlQry *qry, const EqlToken *keyword)
 	EqlHeap *heap = qry->heap;
 	const EqlExpr *message = eql_qry_parse_value(qry, EQL_TYPE_TEXT, keyword);
 	const char *level = "INFO";
-	EqlResultColumns columns = {0};
+	EqlResultColumns columns = {};
 
 	if (eql_accept(qry->parser, "at"))
 	{

@@ -125,7 +125,7 @@ parse_branch(EqlQry *qry, EqlExprs *branches)
 {
 	const EqlToken *keyword = eql_take(qry->parser);
 	int names = qry->scope.names.count;
-	EqlExprs conditions = {0};
+	EqlExprs conditions = {};
 
 	qry->scope.clause = keyword->text;
 	if (eql_token_is(keyword, "if"))
@@ -151,7 +151,7 @@ at_branch(EqlParser *parser)
 static const EqlExpr *
 parse_branches(EqlQry *qry)
 {
-	EqlExprs branches = {0};
+	EqlExprs branches = {};
 	bool has_else;
 
 	do
@@ -243,7 +243,7 @@ eql_qry_parse_block(EqlQry *qry)
 {
 	EqlParser *parser = qry->parser;
 	int names = qry->scope.names.count;
-	EqlExprs statements = {0};
+	EqlExprs statements = {};
 
 	eql_expect(parser, "{");
 	eql_descend(parser);

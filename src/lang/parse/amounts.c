@@ -53,7 +53,7 @@ eql_parse_time_unit(EqlParser *parser)
 	return unit->length;
 }
 
-static EQL_NORETURN void
+[[noreturn]] static void
 fail_too_long(EqlParser *parser, const EqlToken *count)
 {
 	eql_fail(parser->host, EQL_ERROR_LIMIT, count->offset, "duration is too long");

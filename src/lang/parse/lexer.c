@@ -219,7 +219,7 @@ lex_escape(EqlLexer *lexer)
 	return (char) (known ? meant[known - written] : '\\');
 }
 
-static EQL_NORETURN void
+[[noreturn]] static void
 fail_unterminated(const EqlLexer *lexer, const EqlToken *token, int other_quote)
 {
 	EqlHost *host = lexer->heap->host;
@@ -233,7 +233,7 @@ fail_unterminated(const EqlLexer *lexer, const EqlToken *token, int other_quote)
 static void
 lex_quoted(EqlLexer *lexer, EqlToken *token)
 {
-	EqlBuffer value = {0};
+	EqlBuffer value = {};
 	size_t size;
 	int family = quote_family(character_at(lexer, 0, &size)), other_quote = 0;
 

@@ -59,7 +59,7 @@ extern const EqlToken *eql_expect_kind(EqlParser *parser, EqlTokenKind kind, con
 extern void eql_expect_end(EqlParser *parser);
 
 /* Fails with 'syntax error at "x": expected ...', at the next token. */
-extern void eql_fail_syntax(EqlParser *parser, const char *expected) EQL_NORETURN;
+[[noreturn]] extern void eql_fail_syntax(EqlParser *parser, const char *expected);
 
 /* Takes any number of @name, @App:name(...) and the like. */
 extern void eql_skip_annotations(EqlParser *parser);

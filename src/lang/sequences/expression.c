@@ -79,7 +79,7 @@ static const EqlExpr *
 lower_connective(const EqlScriptScope *scope, const EqlNode *node)
 {
 	EqlHeap *heap = scope->script->heap;
-	EqlExprs operands = {0};
+	EqlExprs operands = {};
 
 	EQL_EACH(arg, node->args)
 		EQL_PUSH(heap, operands, eql_script_condition(scope, *arg, node->token));

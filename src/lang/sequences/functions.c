@@ -61,7 +61,7 @@ static const EqlExpr *
 lower_coalesce(const EqlScriptScope *scope, const EqlNode *call)
 {
 	EqlHeap *heap = scope->script->heap;
-	EqlExprs args = {0};
+	EqlExprs args = {};
 
 	EQL_EACH(arg, call->args)
 		EQL_PUSH(heap, args, eql_script_value(scope, *arg));

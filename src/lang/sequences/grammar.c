@@ -13,7 +13,7 @@ static const EqlOperator operators[] = {
 	{"*", EQL_FORM_INFIX, 6, EQL_OP_MULTIPLY}, {"/", EQL_FORM_INFIX, 6, EQL_OP_DIVIDE},
 	{"%", EQL_FORM_INFIX, 6, EQL_OP_MODULO},   {"not", EQL_FORM_PREFIX, 7, EQL_OP_NOT},
 	{"-", EQL_FORM_PREFIX, 7, EQL_OP_NEGATE},  {"+", EQL_FORM_PREFIX, 7, EQL_OP_ADD},
-	{"is", EQL_FORM_IS, 8, EQL_OP_IS_NULL},    {0},
+	{"is", EQL_FORM_IS, 8, EQL_OP_IS_NULL},    {},
 };
 
 static const char *const reserved[] = {"from", NULL};

@@ -143,7 +143,7 @@ lower_groups(EqlScriptScope scope, const Clauses *clauses)
 	else if (!batches && !aggregates)
 	{
 		/* Nothing would read them. */
-		query->window = (EqlWindow){0};
+		query->window = (EqlWindow){};
 		query->group_by.count = 0;
 	}
 }
@@ -152,8 +152,8 @@ void
 eql_script_parse_query(EqlScript *script, const EqlToken *insert)
 {
 	EqlQuery *query = eql_add_query(script->compiler, script->block, insert->offset);
-	Clauses clauses = {0};
-	EqlResultColumns columns = {0};
+	Clauses clauses = {};
+	EqlResultColumns columns = {};
 
 	eql_expect(&script->parser, "into");
 

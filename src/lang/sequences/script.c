@@ -53,7 +53,7 @@ static void
 parse_sink(EqlScript *script)
 {
 	EqlParser *parser = &script->parser;
-	EqlColumns columns = {0};
+	EqlColumns columns = {};
 
 	eql_accept(parser, "stream");
 
@@ -75,7 +75,7 @@ parse_partitioning(EqlScript *script, EqlBlock *block)
 
 	int offset = eql_peek(parser, 0)->offset;
 	EqlPartitioning partitioning = {.stream = eql_script_parse_stream(script)};
-	EqlQuery reader = {0};
+	EqlQuery reader = {};
 	EqlScriptScope scope = {
 		.script = script, .query = &reader, .visible = 1, .barred = "a partition key"};
 

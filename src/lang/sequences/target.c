@@ -141,7 +141,7 @@ static void
 check_no_loop(EqlScript *script, const EqlQuery *newest, const EqlToken *name)
 {
 	const EqlPlan *plan = script->compiler->plan;
-	bool reached[EQL_MAX_ITEMS] = {0};
+	bool reached[EQL_MAX_ITEMS] = {};
 	int queue[EQL_MAX_ITEMS] = {newest->output};
 	int queued = 1;
 

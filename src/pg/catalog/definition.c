@@ -327,7 +327,7 @@ eql_definition_compile(EqlHeap *heap, const EqlDefinition *definition)
 void
 eql_definition_verify(EqlHeap *heap, const EqlDefinition *definition, const EqlCompiled *compiled)
 {
-	EqlSink unused = {0};
+	EqlSink unused = {};
 	EqlRuleOptions options = eql_definition_options(definition);
 
 	if (compiled->plan == NULL)

@@ -15,7 +15,7 @@ extern void eql_check_may_register(void);
 extern void eql_check_owner(Oid owner, const char *kind, const char *name);
 
 /* For a "rule" or a "variable". The hint gives a near name among the current user's own. */
-extern void eql_refuse_unknown(const char *kind, const char *name) EQL_NORETURN;
+[[noreturn]] extern void eql_refuse_unknown(const char *kind, const char *name);
 
 /* The rule, locked; fails unless it exists and the current user may change it. */
 extern EqlDefinition *eql_own_definition(const char *name);

@@ -45,7 +45,7 @@ add(Row *row, Datum value)
 static Row
 catalog_row(const EqlRows *rows, int n, int first_column)
 {
-	Row row = {0};
+	Row row = {};
 
 	for (int i = first_column; i < rows->descriptor->natts; i++)
 		add_if(&row, !eql_get_is_null(rows, n, i), eql_get(rows, n, i));
@@ -102,7 +102,7 @@ EQL_FUNCTION(eql_list_rules);
 Datum
 eql_list_rules(PG_FUNCTION_ARGS)
 {
-	static const EqlRuleStatus unstarted = {0};
+	static const EqlRuleStatus unstarted = {};
 	EqlRows rules = EQL_SQL(
 		"SELECT r.lineage, own.id IS NOT NULL, CASE WHEN r.paused THEN 'paused'"
 		" WHEN r.is_template OR NOT $3 THEN 'stopped' END, r.team,"
@@ -144,7 +144,7 @@ EQL_FUNCTION(eql_list_streams);
 Datum
 eql_list_streams(PG_FUNCTION_ARGS)
 {
-	static const EqlStreamStatus silent = {0};
+	static const EqlStreamStatus silent = {};
 	EqlRows streams = EQL_SQL(
 		"SELECT s.id, s.relation, pg_get_userbyid(c.relowner), s.shape IS NULL,"
 		" (SELECT string_agg(format('%I %s', attname, atttypid::regtype), ', ' ORDER BY attnum)"
@@ -202,7 +202,7 @@ eql_list_workers(PG_FUNCTION_ARGS)
 	foreach(cell, eql_is_monitor() || eql_may_register() ? eql_worker_statuses() : NIL)
 	{
 		const EqlWorkerStatus *status = lfirst(cell);
-		Row row = {0};
+		Row row = {};
 
 		add(&row, Int32GetDatum(status->worker));
 		add_if(&row, status->pid != 0, Int32GetDatum(status->pid));

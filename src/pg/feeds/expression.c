@@ -21,6 +21,7 @@
 #include "utils/lsyscache.h"
 #include "utils/plancache.h"
 
+#include "pg/compat.h"
 #include "pg/feeds/expression.h"
 
 static Node *

@@ -111,14 +111,14 @@ void
 eql_control_pause(const EqlDefinition *definition)
 {
 	if (eql_is_active())
-		send_control(EQL_ENTRY_PAUSE, definition, (EqlControl){0});
+		send_control(EQL_ENTRY_PAUSE, definition, (EqlControl){});
 }
 
 void
 eql_control_stop(const EqlDefinition *definition)
 {
 	if (eql_is_active())
-		send_control(EQL_ENTRY_STOP, definition, (EqlControl){0});
+		send_control(EQL_ENTRY_STOP, definition, (EqlControl){});
 }
 
 void
@@ -172,7 +172,7 @@ start_as_owner(const EqlDefinition *definition)
 		error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED ||
 		error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
 		ReThrowError(unconstify(ErrorData *, error));
-	send_control(EQL_ENTRY_START, definition, (EqlControl){0});
+	send_control(EQL_ENTRY_START, definition, (EqlControl){});
 }
 
 void

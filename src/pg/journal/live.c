@@ -78,7 +78,7 @@ read_events(Span span, EqlTakeChunk take, void *context)
 	MemoryContext memory = AllocSetContextCreate(caller, "eql batch", ALLOCSET_DEFAULT_SIZES);
 	EqlHeap *heap = eql_local_heap();
 	Batch *batch = palloc(sizeof(Batch));
-	EqlChunk chunk = {0};
+	EqlChunk chunk = {};
 	bool more = true;
 
 	while (more)

@@ -23,13 +23,13 @@ typedef struct EqlPosition
 EQL_INLINE EqlPosition
 eql_position_at(EqlTime stamp)
 {
-	return (EqlPosition){stamp, 0, 0};
+	return (EqlPosition) {stamp, 0, 0};
 }
 
 EQL_INLINE EqlPosition
 eql_position_after(EqlPosition entry)
 {
-	return (EqlPosition){entry.stamp, entry.writer, entry.part + 1};
+	return (EqlPosition) {entry.stamp, entry.writer, entry.part + 1};
 }
 
 EQL_INLINE bool

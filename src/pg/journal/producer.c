@@ -200,7 +200,7 @@ on_transaction(XactEvent event, void *argument)
 	database = NULL;
 	finished = false;
 	marks.count = 0;
-	state = (State){0};
+	state = (State){};
 }
 
 static void

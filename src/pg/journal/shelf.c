@@ -32,7 +32,7 @@ static const char *const names[] = {
 	"journal_5", "journal_6", "journal_7", "store_0",   "store_1",
 };
 
-StaticAssertDecl(lengthof(names) == EQL_STORE_SHELF(2), "each shelf has a name");
+static_assert(lengthof(names) == EQL_STORE_SHELF(2), "each shelf has a name");
 
 /* A transaction of one event asks several times. */
 static Oid known[lengthof(names)];

@@ -141,7 +141,7 @@ list_latest(Store *store, int64 section, EqlTime since)
 static bool
 is_superseded(const Latest *old, List *records, int sign)
 {
-	int newer[EQL_MAX_WORKERS + 1] = {0};
+	int newer[EQL_MAX_WORKERS + 1] = {};
 	ListCell *cell;
 
 	if (ID(old) * sign < 0)
@@ -182,7 +182,7 @@ static EqlPosition
 delivered_by(List *progress, const EqlHead *head)
 {
 	const Latest *newest = NULL;
-	EqlPosition delivered = {0};
+	EqlPosition delivered = {};
 	ListCell *cell;
 
 	foreach(cell, progress)
@@ -421,7 +421,7 @@ oldest_facts(List *heads)
 			oldest = eql_position_min(oldest, head->position);
 		found += eql_seat_workers(-head->lineage) == eql_workers;
 	}
-	return found == eql_workers ? oldest : (EqlPosition){0};
+	return found == eql_workers ? oldest : (EqlPosition){};
 }
 
 /* Copies what still counts from the old shelf. Returns roughly the size of all that counts. */

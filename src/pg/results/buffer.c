@@ -106,7 +106,7 @@ void
 eql_hold_rejection(EqlRowBuffer *buffer, const EqlStream *stream, const EqlDatum *event,
 				   EqlRejection reason)
 {
-	EqlHeldRow *held = copy_row(buffer, stream, event, (EqlText){0});
+	EqlHeldRow *held = copy_row(buffer, stream, event, (EqlText){});
 
 	held->rejection = reason;
 	eql_list_append(&buffer->rejections, &held->link);

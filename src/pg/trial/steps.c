@@ -29,7 +29,7 @@ name_step(void *number)
 static Step
 read_step(const JsonbValue *object)
 {
-	Step step = {0};
+	Step step = {};
 	const struct
 	{
 		const char *key;

@@ -114,7 +114,7 @@ eql_trial_return_row(EqlTrial *trial, const EqlRow *row)
 	Datum values[] = {
 		TimestampTzGetDatum(eql_time_to_timestamp(row->at)), result->names[row->output],
 		JsonbPGetDatum(eql_json_fill(result->layouts[row->output], shape, row->values))};
-	bool isnull[lengthof(values)] = {0};
+	bool isnull[lengthof(values)] = {};
 
 	tuplestore_putvalues(result->rows->setResult, result->rows->setDesc, values, isnull);
 }

@@ -119,7 +119,7 @@ frontier_of(const Writer *writer)
 	}
 	if (boards[worker] == NULL &&
 		(boards[worker] = eql_board_read(eql_worker.database, worker)) == NULL)
-		return (Frontier){0};
+		return (Frontier){};
 
 	const EqlBoardRule *rule =
 		bsearch(&writer->lineage, boards[worker]->rules, boards[worker]->nrules,

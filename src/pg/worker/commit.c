@@ -89,7 +89,7 @@ eql_runner_conclude(EqlRunner *runner)
 static EqlPosition
 usual_position(void)
 {
-	EqlPosition usual = {0};
+	EqlPosition usual = {};
 	int lead = 0;
 
 	EQL_EACH_RUNNER(runner)

@@ -19,7 +19,7 @@ static const EqlSaved *
 choose_head(List *heads)
 {
 	const EqlSaved *own = NULL, *oldest = NULL;
-	int seats[EQL_MAX_WORKERS + 1] = {0};
+	int seats[EQL_MAX_WORKERS + 1] = {};
 	bool changed = false, complete = false;
 	ListCell *cell;
 

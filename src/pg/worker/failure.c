@@ -91,7 +91,7 @@ eql_runner_fail(EqlRunner *runner, EqlFailure failure, const char *message)
 		runner->error = MemoryContextStrdup(TopMemoryContext, message);
 	}
 	eql_runner_unload(runner);
-	runner->skip_to = (EqlPosition){0};
+	runner->skip_to = (EqlPosition){};
 	runner->to_review = true;
 	runner->head.failure = failure;
 	runner->head.failed_at = eql_worker.horizon;
@@ -184,7 +184,7 @@ static void
 finish_skipping(EqlRunner *runner)
 {
 	runner->position = runner->delivered = runner->skip_to;
-	runner->skip_to = (EqlPosition){0};
+	runner->skip_to = (EqlPosition){};
 	runner->paused = true; /* until it takes the record */
 	eql_runner_save(runner);
 }

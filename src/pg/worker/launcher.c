@@ -116,7 +116,7 @@ tend_worker(EqlDatabase *database, Oid oid, int number, Child *child)
 	if (is_running(child) || !wanted)
 		return;
 	if (!erred && child->delay > FIRST_DELAY)
-		*child = (Child){0};
+		*child = (Child){};
 	if (start(child, "worker", oid, number))
 	{
 		child->delay = Max(Min(child->delay * 2, LONGEST_DELAY), FIRST_DELAY);

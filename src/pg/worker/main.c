@@ -177,7 +177,7 @@ recover(void)
 			unread =
 				eql_position_min(unread, head->lineage < 0 ? head->position : saved->delivered);
 		if (head->lineage > 0 && !head->ended)
-			eql_chain_note(head->lineage, head->team, head->version, (EqlPosition){0});
+			eql_chain_note(head->lineage, head->team, head->version, (EqlPosition){});
 		if (head->lineage > 0 && eql_seat_runs(eql_worker.seat, head->team))
 			adopt(saved);
 	}
@@ -237,7 +237,7 @@ leave_seat(int code, Datum argument)
 	SpinLockAcquire(&eql_worker.database->mutex);
 	eql_my_seat()->pid = 0;
 	eql_my_seat()->latch = NULL;
-	eql_my_seat()->standing = (EqlStanding){0};
+	eql_my_seat()->standing = (EqlStanding){};
 	SpinLockRelease(&eql_worker.database->mutex);
 	eql_wake_launcher();
 }

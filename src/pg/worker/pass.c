@@ -189,7 +189,7 @@ void
 eql_apply_variables(EqlRunner *runner, const EqlChunk *chunk, EqlTime now)
 {
 	const EqlPlan *plan = runner->program.compiled->plan;
-	int rows[EQL_CHUNK_MAX_SECTIONS] = {0};
+	int rows[EQL_CHUNK_MAX_SECTIONS] = {};
 
 	for (int i = 0; i < chunk->rows; i++)
 	{
@@ -244,7 +244,7 @@ start_rule(Pass *pass, const EqlEntry *entry, EqlControl control)
 	eql_runner_touch(runner);
 	runner->limit = eql_position_at(eql_worker.horizon);
 	EQL_PUSH(eql_worker.heap, members, runner);
-	eql_runner_begin(runner, control, (EqlProgram){0});
+	eql_runner_begin(runner, control, (EqlProgram){});
 }
 
 /* Runs the events that it holds back for stragglers. Returns false if that fails it. */
@@ -268,7 +268,7 @@ replace_rule(EqlRunner *runner, EqlPosition record, EqlControl control)
 	EqlProgram old = runner->program;
 
 	runner->events_in = eql_runner_events(runner);
-	runner->program = (EqlProgram){0};
+	runner->program = (EqlProgram){};
 	runner->paused = control.paused;
 	eql_runner_renew(runner, control.version, record, hands_over);
 	eql_runner_begin(runner, control, old);

@@ -36,7 +36,7 @@ static bool
 find_runnable(EqlPosition *oldest, EqlPosition *newest)
 {
 	*oldest = EQL_POSITION_END;
-	*newest = (EqlPosition){0};
+	*newest = (EqlPosition){};
 	eql_chain_set_limits();
 	eql_agenda_arrange_meetings();
 	EQL_EACH_RUNNER(runner)

@@ -152,7 +152,7 @@ eql_program_free(EqlProgram *program)
 		eql_heap_destroy(program->heap);
 	if (program->memory)
 		MemoryContextDelete(program->memory);
-	*program = (EqlProgram){0};
+	*program = (EqlProgram){};
 }
 
 void
@@ -262,7 +262,7 @@ read_origin(const EqlRunner *runner)
 {
 	EqlReader *reader = eql_reader_open(eql_worker.database, runner->head.origin,
 										eql_position_after(runner->head.origin));
-	EqlControl control = eql_reader_next(reader) ? eql_reader_control(reader) : (EqlControl){0};
+	EqlControl control = eql_reader_next(reader) ? eql_reader_control(reader) : (EqlControl){};
 
 	eql_reader_close(reader);
 	return control;
@@ -293,7 +293,7 @@ eql_runner_load(EqlRunner *runner)
 	runner->due = 0;
 	if (runner->head.state.number == 0)
 	{
-		eql_runner_begin(runner, read_origin(runner), (EqlProgram){0});
+		eql_runner_begin(runner, read_origin(runner), (EqlProgram){});
 		eql_beginners_finish(NULL, NULL);
 	}
 	else if (eql_runner_build(runner) && is_repaired(runner))
@@ -338,7 +338,7 @@ eql_runner_renew(EqlRunner *runner, int32 version, EqlPosition origin, bool take
 	runner->head.version = version;
 	runner->head.origin = origin;
 	runner->head.takes_over = takes_over;
-	change_head(runner, runner->delivered, (EqlState){0});
+	change_head(runner, runner->delivered, (EqlState){});
 }
 
 void
@@ -350,7 +350,7 @@ eql_runner_end(EqlRunner *runner, EqlPosition at)
 		pfree(runner->error);
 	runner->error = NULL;
 	runner->head.ended = true;
-	change_head(runner, at, (EqlState){0});
+	change_head(runner, at, (EqlState){});
 }
 
 int64

@@ -76,7 +76,7 @@ static List *
 live_rules(const EqlBoard *board)
 {
 	List *list = NIL;
-	Lag lag = {0};
+	Lag lag = {};
 
 	for (const EqlBoardRule *rule = board->rules; rule < board->rules + board->nrules; rule++)
 		if (rule->lineage > 0 && !rule->ended)
@@ -92,7 +92,7 @@ static List *
 saved_rules(List *heads, int worker)
 {
 	List *list = NIL;
-	Lag lag = {0};
+	Lag lag = {};
 	ListCell *cell;
 
 	foreach(cell, heads)
@@ -144,7 +144,7 @@ saved_streams(void)
 			(newest == NULL || eql_position_before(newest->head.position, saved->head.position)))
 			newest = saved;
 	}
-	return newest ? newest->note : (EqlText){0};
+	return newest ? newest->note : (EqlText){};
 }
 
 List *

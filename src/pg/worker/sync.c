@@ -95,7 +95,7 @@ typedef struct Laggard
 static Laggard
 find_laggard(EqlDatabase *database, EqlTime target)
 {
-	Laggard worst = {0};
+	Laggard worst = {};
 
 	for (int worker = 0; worker < eql_workers; worker++)
 	{
@@ -219,7 +219,7 @@ eql_sync(PG_FUNCTION_ARGS)
 	if (result == REACHED)
 		PG_RETURN_VOID();
 
-	Laggard laggard = result == STARVED ? (Laggard){0} : find_laggard(database, target);
+	Laggard laggard = result == STARVED ? (Laggard){} : find_laggard(database, target);
 
 	if (laggard.rule)
 		blame_rule(laggard, result == WAITING);

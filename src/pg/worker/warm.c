@@ -33,7 +33,7 @@ eql_runner_can_hand_over(const EqlRunner *runner, int32 version)
 		return false;
 
 	/* They came after the rule was born, and no sooner than their own times. */
-	EqlTime retained = first_entry((EqlPosition){0}, runner->position).stamp;
+	EqlTime retained = first_entry((EqlPosition){}, runner->position).stamp;
 
 	return retained <= Max(runner->head.born.stamp, eql_rule_stats(runner->program.rule).clock);
 }

@@ -5,6 +5,14 @@
   <groupId>eql</groupId>
   <artifactId>bench-peers</artifactId>
   <version>0</version>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
+    </plugins>
+  </build>
   <profiles>
     <profile>
       <id>esper</id>
@@ -27,7 +35,7 @@
         <dependency>
           <groupId>io.siddhi</groupId>
           <artifactId>siddhi-core</artifactId>
-          <version>5.1.2</version>
+          <version>5.1.30</version>
           <!-- Repackagings that Maven Central lacks. The originals that are needed follow. -->
           <exclusions>
             <exclusion>
@@ -47,12 +55,12 @@
         <dependency>
           <groupId>com.lmax</groupId>
           <artifactId>disruptor</artifactId>
-          <version>3.4.2</version>
+          <version>4.0.0</version>
         </dependency>
         <dependency>
           <groupId>org.quartz-scheduler</groupId>
           <artifactId>quartz</artifactId>
-          <version>2.3.2</version>
+          <version>2.5.2</version>
         </dependency>
       </dependencies>
     </profile>
