@@ -15,9 +15,22 @@ jobs:
       fail-fast: false
       matrix:
         postgres: [15, 16, 17, 18]
-    container: postgres:${{ matrix.postgres }}-bookworm
+    container: gcc:16-trixie
+    env:
+      PG_CONFIG: /usr/lib/postgresql/${{ matrix.postgres }}/bin/pg_config
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: 25
+      - run: |
+          apt-get update && apt-get install -y postgresql-common
+          /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
+          apt-get install -y postgresql-${{ matrix.postgres }} postgresql-server-dev-${{ matrix.postgres }}
       - run: test/scripts/setup clients
       - run: make test
       - if: failure()
@@ -28,10 +41,12 @@ jobs:
 
   lint-and-packages:
     runs-on: ubuntu-24.04
-    container: debian:12
+    container: gcc:16-trixie
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
       - run: git config --global --add safe.directory '*'
       - run: make lint
       - run: make check-packages
@@ -39,7 +54,7 @@ jobs:
   docker:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: docker build -f test/packaging/Dockerfile -t eql .
       - run: |
           docker run -d --name eql -e POSTGRES_HOST_AUTH_METHOD=trust eql

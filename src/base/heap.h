@@ -57,6 +57,7 @@ eql_alloc(EqlHeap *heap, size_t size)
 {
 	if (eql_is_small(size))
 	{
+		/* NOLINTNEXTLINE(*.ArrayBound): the size is small */
 		void **list = &heap->free_lists[(size + 7) / 8];
 		void *memory = *list;
 

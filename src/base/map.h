@@ -49,6 +49,7 @@ eql_map_key(EqlMapShape shape, const void *entry)
 EQL_INLINE uint32_t
 eql_map_home(const EqlMap *map, uint64_t tag)
 {
+	/* NOLINTNEXTLINE(*.BitwiseShift): a map with slots has bits */
 	return (uint32_t) (((tag ^ (tag >> 32)) * UINT64_C(0x9E3779B97F4A7C15)) >> (64 - map->bits));
 }
 

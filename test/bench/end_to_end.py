@@ -145,7 +145,7 @@ def single_inserts(server: Server) -> Iterator[Sample]:
         """The disk's pace drifts from second to second."""
         server.sync()
         server.run("CHECKPOINT")
-        theirs, ours = zip(*((rate("bare"), rate("eql.point")) for _ in range(10)))
+        theirs, ours = zip(*((rate("bare"), rate("eql.point")) for _ in range(10)), strict=True)
         return Sample(measure, "rows/s", mean(ours), "a bare table", mean(theirs))
 
     load(server, bare_table(server))  # makes the WAL files that both sides then reuse
@@ -388,7 +388,7 @@ def measure(names: list[str], rounds: int) -> Table:
     table = Table("End to end", ["measure", "eql", "against", "its figure", "ratio"])
     for name in names:
         # A file system is slow to make files for minutes after it has deleted a hundred thousand.
-        for samples in zip(*(run_once(name) for _ in range(1 if name == "many-rules" else rounds))):
+        for samples in zip(*(run_once(name) for _ in range(1 if name == "many-rules" else rounds)), strict=True):
             sample = sorted(samples, key=Sample.score)[len(samples) // 2]
             compared = (figure(sample.theirs), times(sample.score())) if sample.theirs else ("", "")
             table.add(sample.measure, f"{figure(sample.ours)} {sample.unit}", sample.baseline, *compared)

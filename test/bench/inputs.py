@@ -29,7 +29,7 @@ def draws() -> Iterator[int]:
 
 def draw_pairs(count: int) -> Iterator[tuple[int, int, int]]:
     source = draws()
-    return zip(range(count), source, source)
+    return zip(range(count), source, source, strict=False)
 
 
 def asset_name(asset: int) -> str:
@@ -40,7 +40,7 @@ def points(tags: int, seconds: int) -> Iterator[Event]:
     """Each tag reports once a second, but one in a thousand is silent for ten seconds a minute."""
     assets = [asset_name(k // 10) for k in range(tags)]
     names = [f"{assets[k]}.{MEASURES[k % 10]}" for k in range(tags)]
-    for i, x in zip(range(tags * seconds), draws()):
+    for i, x in zip(range(tags * seconds), draws(), strict=False):
         k = i % tags
         if k % 1000 == 7 and 30 <= i // tags % 60 < 40:
             k -= 1

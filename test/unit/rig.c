@@ -2,6 +2,7 @@
  * rig.c
  *	  Compiling and running rules for tests, and writing their rows down.
  */
+#include <err.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -378,6 +379,8 @@ visit_file(EqlHeap *heap, const char *path, void (*visit)(const char *text, cons
 	char line[1024];
 	int first = 1;
 
+	if (file == NULL)
+		err(2, "%s", path);
 	for (int number = 1;; number++)
 	{
 		bool more = fgets(line, sizeof(line), file) != NULL;

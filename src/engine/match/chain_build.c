@@ -127,20 +127,20 @@ link_steps(EqlChainMatcher *chain, const EqlChain *plan)
 	for (int number = chain->nsteps - 1; number >= 0; number--)
 	{
 		EqlBuiltStep *step = &chain->steps[number];
+		uint64_t bit = EQL_BIT(number); /* NOLINT(*.BitwiseShift): steps are limited */
 
 		again = EQL_MAX(again, plan->steps.items[number].again);
 		if (step->least > 0)
 		{
 			step->arrival_front = number;
-			step->arrival_waits = EQL_BIT(number);
+			step->arrival_waits = bit;
 			step->again = again;
 			again = -1;
 		}
 		else
 		{
 			step->arrival_front = step[1].arrival_front;
-			step->arrival_waits =
-				step[1].arrival_waits ? step[1].arrival_waits | EQL_BIT(number) : 0;
+			step->arrival_waits = step[1].arrival_waits ? step[1].arrival_waits | bit : 0;
 		}
 	}
 }

@@ -78,6 +78,7 @@ add_label(EqlHeap *heap, EqlBuffer *out, EqlText text)
 {
 	for (size_t i = 0; i < text.length; i++)
 	{
+		/* NOLINTNEXTLINE(*.ArrayBound): an empty buffer has no length */
 		unsigned char c = (unsigned char) text.bytes[i];
 
 		if (c < ' ' || strchr("\"#&<>`%\\", c))

@@ -144,6 +144,7 @@ check_negations(EqlHost *host, const EqlChainStep *step, int offset)
 	{
 		bool has_partner = step->nsides == 2 && !step->either && !step->sides[1 - i].negated;
 
+		/* NOLINTNEXTLINE(*.ArrayBound): at most two sides */
 		if (step->sides[i].negated && step->sides[i].silence == 0 && !has_partner)
 		{
 			eql_hint(host, "Write NOT A FOR 5 sec, or NOT A AND b=B.");

@@ -47,6 +47,7 @@ copy_row(EqlRowBuffer *buffer, const EqlStream *shape, const EqlDatum *values, E
 		eql_fail(buffer->host, EQL_ERROR_LIMIT, -1, "rule emits more than 1 GB of rows at once");
 
 	EqlHeldRow *row = eql_alloc(buffer->heap, size);
+	/* NOLINTNEXTLINE(*.ArrayBound): count is not negative */
 	char *bytes = (char *) &row->values[count];
 
 	*row = (EqlHeldRow){.size = size, .shape = shape, .removed = values == NULL};
