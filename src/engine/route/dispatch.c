@@ -9,6 +9,9 @@
 #include "engine/route/row_set.h"
 #include "engine/table.h"
 
+/* The state of more events than this would be out of the TLB again before their turn. */
+#define AHEAD 64
+
 /* A port's events. "passed" is by row, or NULL if all pass the same filters. */
 typedef struct Selected
 {
@@ -70,13 +73,11 @@ select_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view)
 	if (selected.selection.count == 0)
 		return selected;
 
-	EqlValue *events = dispatcher->values.items + selected.values;
-
 	if (!port->is_direct)
 		eql_enter_directly(port);
 
-	eql_view_gather_rows(view, port->layout, selected.selection, events);
-	eql_look_ahead(port, events, selected.selection.count);
+	eql_view_gather_rows(view, port->layout, selected.selection,
+						 dispatcher->values.items + selected.values);
 	return selected;
 }
 
@@ -93,15 +94,13 @@ begin_event(const EqlDispatcher *dispatcher, EqlRule *rule, int position)
 	eql_rule_reach(rule, instant_at(dispatcher, position));
 }
 
-/* Gives the port's run receiver the events from the nth on that come before the next timer. */
+/* Gives the port's run receiver the events that come before the next timer. */
 static int
-offer_run(const EqlDispatcher *dispatcher, const EqlPort *port, const Selected *selected, int n,
+offer_run(const EqlDispatcher *dispatcher, const EqlPort *port, const uint16_t *rows, int count,
 		  const EqlValue *events)
 {
 	EqlRule *rule = port->runner->rule;
 	const EqlView *view = port->route->view;
-	const uint16_t *rows = selected->selection.rows + n;
-	int count = selected->selection.count - n;
 
 	if (instant_at(dispatcher, view->positions[rows[count - 1]]) >= rule->timers.earliest)
 		for (count = 0;
@@ -123,10 +122,13 @@ run_port(EqlDispatcher *dispatcher, EqlRule *rule, EqlPort *port, const EqlView 
 	int width = eql_width(port->layout);
 	bool takes_runs = port->is_direct && port->receive_run;
 
-	for (int n = 0, taken; n < selected.selection.count;
+	for (int n = 0, ready = 0, taken; n < selected.selection.count;
 		 n += taken, event += (size_t) taken * width)
 	{
-		if (takes_runs && (taken = offer_run(dispatcher, port, &selected, n, event)) > 0)
+		if (EQL_UNLIKELY(n == ready))
+			ready += eql_look_ahead(port, event, selected.selection.count - n, AHEAD);
+		if (takes_runs && (taken = offer_run(dispatcher, port, selected.selection.rows + n,
+											 ready - n, event)) > 0)
 			continue;
 		taken = 1;
 
@@ -146,6 +148,8 @@ pick_events(EqlDispatcher *dispatcher, EqlPort *port, const EqlView *view, EqlRo
 	int width = eql_width(port->layout);
 	int first = dispatcher->picks.count;
 
+	eql_look_ahead(port, dispatcher->values.items + selected.values, selected.selection.count,
+				   EQL_SLICE_ROWS);
 	EQL_RESERVE(dispatcher->slice->heap, dispatcher->picks,
 				(int64_t) first + selected.selection.count);
 	dispatcher->picks.count += selected.selection.count;
@@ -232,6 +236,8 @@ run_stores(EqlDispatcher *dispatcher, EqlRule *rule)
 
 		Selected selected = select_events(dispatcher, *port, (*port)->route->view);
 
+		eql_look_ahead(*port, dispatcher->values.items + selected.values, selected.selection.count,
+					   EQL_SLICE_ROWS);
 		eql_store_run((*port)->store, (*port)->runner, dispatcher->values.items + selected.values,
 					  selected.selection.count);
 	}

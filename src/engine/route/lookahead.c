@@ -39,14 +39,14 @@ look_ahead(const EqlLookahead *ahead, const EqlMap *map, const EqlValue *keys, s
 			ahead->warm(ahead->context, entries[n], depth);
 }
 
-void
-eql_look_ahead(const EqlPort *port, const EqlValue *events, int count)
+int
+eql_look_ahead(const EqlPort *port, const EqlValue *events, int count, int most)
 {
 	const EqlLookahead *ahead = &port->lookahead;
 	const EqlBlockRunner *block = port->block;
 
 	if (ahead->shape == NULL || count < LEAST_EVENTS || !block->is_open)
-		return;
+		return count;
 
 	const EqlMap *map = ahead->map ? ahead->map
 						: port->is_keyed
@@ -54,7 +54,9 @@ eql_look_ahead(const EqlPort *port, const EqlValue *events, int count)
 							: (EqlMap *) ((char *) block->partitions.only + ahead->offset);
 	bool cold = port->route->view->slice->chunk->rows < EQL_SLICE_ROWS;
 
-	if (map->count >= (cold ? LEAST_KEYS_WHEN_COLD : LEAST_KEYS))
-		look_ahead(ahead, map, events + ahead->place, (size_t) eql_width(port->layout),
-				   EQL_MIN(count, EQL_SLICE_ROWS));
+	if (map->count < (cold ? LEAST_KEYS_WHEN_COLD : LEAST_KEYS))
+		return count;
+	count = EQL_MIN(count, most);
+	look_ahead(ahead, map, events + ahead->place, (size_t) eql_width(port->layout), count);
+	return count;
 }
